@@ -2,7 +2,7 @@
 #include <gpuscope/gpuscope.h>
 #include <string.h>
 
-#include "check.h"
+#include "../check.h"
 
 static gpuscope_system* system_;
 static gpuscope_device* rtx4090;

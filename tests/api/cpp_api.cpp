@@ -2,7 +2,7 @@
 #include <gpuscope/sampler.hpp>
 #include <thread>
 
-#include "check.h"
+#include "../check.h"
 
 namespace {
 

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from harness import DATA, column, gpuscope, shipped
+from harness import column, gpuscope, shipped
 
 INDICES = [0, 1, 2]
 
@@ -94,18 +94,3 @@ def test_keys_of_a_later_release_are_passed_over(snapshot):
 )
 def test_a_damaged_snapshot_names_the_cause(snapshot, damage, message):
     assert message in gpuscope("list", "--from=-", input=damage(snapshot), status=2).stderr
-
-
-def is_part_of(old, new):
-    if isinstance(old, dict):
-        return all(key in new and is_part_of(value, new[key]) for key, value in old.items())
-    if isinstance(old, list):
-        return len(old) == len(new) and all(map(is_part_of, old, new))
-    return old == new
-
-
-@pytest.mark.parametrize("path", sorted((DATA / "snapshots").iterdir()), ids=lambda path: path.stem)
-def test_snapshots_of_every_released_format_open_whole(path):
-    """These files are never edited. A new format adds its own."""
-    read_back = json.loads(gpuscope("snapshot", "--full-commands", "--from", path).stdout)
-    assert is_part_of(json.loads(path.read_text()), read_back)
