@@ -15,12 +15,22 @@ include(GNUInstallDirs)
 include(cmake/Targets.cmake)
 include(cmake/Dependencies.cmake)
 
-gpuscope_layers(gpuscope_core model os driver sources playback binary advice reserve render api)
+# What the library and the tool both hold, and what only the tool does.
+add_library(gpuscope_core STATIC)
+add_library(gpuscope_tool STATIC EXCLUDE_FROM_ALL)
+gpuscope_add_folders(gpuscope_core src/base src/os src/model src/health src/system src/output src/capi)
+file(GLOB source_kinds CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} src/sources/*)
+list(FILTER source_kinds EXCLUDE REGEX "\\.hpp$")
+gpuscope_add_folders(gpuscope_core ${source_kinds})
+gpuscope_add_folders(gpuscope_tool src/cli)
+gpuscope_add_features(gpuscope_core gpuscope_tool)
+target_include_directories(gpuscope_core PUBLIC include src)
 target_link_libraries(gpuscope_core PUBLIC gpuscope_dependencies)
 # Only this file compiles the body of fmt, so it must include it first.
-set_source_files_properties(src/model/format.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+set_source_files_properties(src/base/format.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 target_compile_definitions(gpuscope_core PRIVATE GPUSCOPE_BUILDING GPUSCOPE_RELEASE="${PROJECT_VERSION}")
+target_link_libraries(gpuscope_tool PUBLIC gpuscope_core gpuscope_curses)
 include(cmake/Machines.cmake)
 include(cmake/Library.cmake)
 
@@ -28,8 +38,6 @@ if(NOT GPUSCOPE_TOOL)
   return()
 endif()
 
-gpuscope_layers(gpuscope_tool top serve cli)
-target_link_libraries(gpuscope_tool PUBLIC gpuscope_core gpuscope_curses)
 # The same on every distribution, so that the tool finds the stand-in driver from wherever it is unpacked.
 set(GPUSCOPE_SIM_FOLDER lib/gpuscope/sim)
 target_compile_definitions(gpuscope_tool PRIVATE GPUSCOPE_INSTALLED_SIM="../${GPUSCOPE_SIM_FOLDER}")

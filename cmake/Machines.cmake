@@ -10,7 +10,7 @@ foreach(machine ${machines})
 endforeach()
 
 file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/shipped_machines.cpp @ONLY CONTENT [[
-#include "sources/recordings.hpp"
+#include "sources/recorded/recordings.hpp"
 
 std::span<const gpuscope::ShippedMachine> gpuscope::shipped_machines() {
   using namespace std::literals;

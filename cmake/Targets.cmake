@@ -24,21 +24,55 @@ if(GPUSCOPE_SANITIZE)
 endif()
 
 if(WIN32)
-  set(GPUSCOPE_PLATFORM windows)
+  set(GPUSCOPE_OTHER_PLATFORM posix)
 else()
-  set(GPUSCOPE_PLATFORM posix)
+  set(GPUSCOPE_OTHER_PLATFORM windows)
   # Not for MinGW, whose linker then drops imports that are in use.
   add_compile_options(-ffunction-sections -fdata-sections)
   add_link_options(-Wl,--gc-sections)
 endif()
 
-# Adds every source in a folder, and in its subfolder for this platform, to a target.
-function(gpuscope_add_folder target folder)
-  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp ${folder}/${GPUSCOPE_PLATFORM}/*.cpp)
-  get_filename_component(group ${folder} NAME)
-  target_sources(${target} PRIVATE ${sources})
-  set_source_files_properties(${sources} PROPERTIES UNITY_GROUP ${group})
+# Compiles these sources as one file of the target.
+function(gpuscope_add_group target group)
+  target_sources(${target} PRIVATE ${ARGN})
+  set_source_files_properties(${ARGN} TARGET_DIRECTORY ${target} PROPERTIES UNITY_GROUP ${group})
   set_target_properties(${target} PROPERTIES UNITY_BUILD ${GPUSCOPE_UNITY} UNITY_BUILD_MODE GROUP)
+endfunction()
+
+# Every source for this platform in a folder and below it.
+function(gpuscope_sources variable folder)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${folder} ${folder}/*.cpp)
+  list(FILTER sources EXCLUDE REGEX "(^|/)${GPUSCOPE_OTHER_PLATFORM}/")
+  list(TRANSFORM sources PREPEND ${folder}/)
+  set(${variable} ${sources} PARENT_SCOPE)
+endfunction()
+
+# Adds folders to a target, each as one file.
+function(gpuscope_add_folders target)
+  foreach(folder ${ARGN})
+    gpuscope_sources(sources ${PROJECT_SOURCE_DIR}/${folder})
+    get_filename_component(group ${folder} NAME)
+    gpuscope_add_group(${target} ${group} ${sources})
+  endforeach()
+endfunction()
+
+# A feature with a c_api.cpp goes into the library, but for its commands and their options. The rest go into the tool.
+function(gpuscope_add_features library tool)
+  file(GLOB folders CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/features/*)
+  set(command_line "(command|_options?)\\.cpp$")
+  foreach(folder ${folders})
+    get_filename_component(feature ${folder} NAME)
+    gpuscope_sources(for_tool ${folder})
+    if(EXISTS ${folder}/c_api.cpp)
+      set(for_library ${for_tool})
+      list(FILTER for_library EXCLUDE REGEX ${command_line})
+      list(FILTER for_tool INCLUDE REGEX ${command_line})
+      gpuscope_add_group(${library} ${feature} ${for_library})
+    endif()
+    if(for_tool)
+      gpuscope_add_group(${tool} ${feature} ${for_tool})
+    endif()
+  endforeach()
 endfunction()
 
 # Links the C++ runtime in, so that the file needs only the C library and starts a millisecond sooner.
@@ -48,13 +82,4 @@ function(gpuscope_stand_alone target)
   elseif(NOT GPUSCOPE_SANITIZE)
     target_link_options(${target} PRIVATE -static-libstdc++ -static-libgcc)
   endif()
-endfunction()
-
-# A static library of whole folders of src/.
-function(gpuscope_layers target)
-  add_library(${target} STATIC)
-  foreach(layer ${ARGN})
-    gpuscope_add_folder(${target} ${PROJECT_SOURCE_DIR}/src/${layer})
-  endforeach()
-  target_include_directories(${target} PUBLIC ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/src)
 endfunction()

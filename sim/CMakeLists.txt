@@ -1,14 +1,19 @@
 # Real shared libraries with the driver's names and ABI, which play a snapshot.
 
-gpuscope_layers(stand_in_common)
-gpuscope_add_folder(stand_in_common ${CMAKE_CURRENT_SOURCE_DIR}/common)
+add_library(stand_in_common STATIC)
+gpuscope_add_folders(stand_in_common sim/stage sim/common)
 target_include_directories(stand_in_common PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(stand_in_common PUBLIC gpuscope_core)
+
+if(NOT WIN32)
+  gpuscope_add_folders(gpuscope_tool sim/command)
+  target_link_libraries(gpuscope_tool PUBLIC stand_in_common)
+endif()
 
 function(gpuscope_stand_in folder linux_name windows_name)
   set(target stand_in_${folder})
   add_library(${target} SHARED)
-  gpuscope_add_folder(${target} ${CMAKE_CURRENT_SOURCE_DIR}/${folder})
+  gpuscope_add_folders(${target} sim/${folder})
   target_link_libraries(${target} PRIVATE stand_in_common)
   gpuscope_stand_alone(${target})
   if(WIN32)

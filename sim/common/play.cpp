@@ -7,8 +7,8 @@
 
 #include "os/environment.hpp"
 #include "os/files.hpp"
-#include "playback/stage.hpp"
-#include "sources/snapshot.hpp"
+#include "sources/recorded/snapshot.hpp"
+#include "stage/stage.hpp"
 
 namespace gpuscope::sim {
 namespace {

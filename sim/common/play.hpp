@@ -3,7 +3,7 @@
 #include <memory>
 
 #include "model/installation.hpp"
-#include "playback/faults.hpp"
+#include "stage/faults.hpp"
 
 #ifdef _WIN32
 #define STAND_IN extern "C" __declspec(dllexport)

@@ -5,7 +5,7 @@
 
 #include <atomic>
 
-#include "os/environment.hpp"
+#include "model/visible_devices.hpp"
 
 namespace gpuscope::sim {
 namespace {
@@ -42,7 +42,7 @@ Start start(const Play& play) {
     if (play.faults.strike(fault)) return {status};
   }
   const auto& gpus = play.machine.gpus;
-  const auto environment = os::cuda_environment();
+  const auto environment = cuda_environment();
   std::vector<Place> places;
   for (std::size_t i = 0; i < gpus.size(); ++i) {
     if (gpus[i].answers() && !play.faults.strike("gpu-unknown-error", i)) places.push_back({i});

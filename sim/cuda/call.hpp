@@ -1,7 +1,7 @@
 #pragma once
 
 #include "common/play.hpp"
-#include "driver/cuda.hpp"
+#include "sources/nvidia/driver/cuda.hpp"
 
 namespace gpuscope::sim {
 

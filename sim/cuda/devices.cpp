@@ -4,7 +4,7 @@
 #include "cuda/call.hpp"
 #include "model/bus_id.hpp"
 #include "model/peers.hpp"
-#include "sources/cuda_rows.hpp"
+#include "sources/nvidia/cuda/rows.hpp"
 
 namespace gpuscope::sim {
 namespace {

@@ -1,7 +1,7 @@
 // The performance monitor.
-#include "model/units.hpp"
+#include "sources/nvidia/nvml/activity.hpp"
+#include "model/values.hpp"
 #include "nvml/call.hpp"
-#include "sources/nvml_activity.hpp"
 
 namespace gpuscope::nvml {
 

@@ -3,7 +3,7 @@
 #include <atomic>
 
 #include "common/play.hpp"
-#include "driver/nvml.hpp"
+#include "sources/nvidia/driver/nvml.hpp"
 
 namespace gpuscope::sim {
 

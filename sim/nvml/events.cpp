@@ -2,7 +2,7 @@
 #include <map>
 #include <thread>
 
-#include "model/text.hpp"
+#include "base/text.hpp"
 #include "nvml/call.hpp"
 
 namespace gpuscope::nvml {

@@ -1,6 +1,6 @@
 // The regular calls: each is answered by reading the product's own table backwards.
 #include "nvml/call.hpp"
-#include "sources/nvml_rows.hpp"
+#include "sources/nvidia/nvml/rows.hpp"
 
 namespace gpuscope::sim {
 namespace {
@@ -122,7 +122,7 @@ Status serve_getter(std::string_view function, Getter getter, Given... given) {
   GPUSCOPE_SIXTH(__VA_ARGS__, GPUSCOPE_WITH_5, GPUSCOPE_WITH_4, GPUSCOPE_WITH_3, GPUSCOPE_WITH_2, GPUSCOPE_WITH_1, )( \
       name, __VA_ARGS__)
 #define GPUSCOPE_NVML_FUNCTION(name, ...)
-#include "driver/nvml_functions.inc"
+#include "sources/nvidia/driver/nvml_functions.inc"
 // NOLINTEND(bugprone-macro-parentheses)
 
 STAND_IN Status nvmlDeviceGetFieldValues(Device device, int count, FieldValue* entries) {

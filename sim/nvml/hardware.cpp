@@ -1,11 +1,11 @@
 // Fans, links, topology and affinity.
 #include <climits>
 
+#include "base/units.hpp"
 #include "model/bus_id.hpp"
 #include "model/peers.hpp"
-#include "model/units.hpp"
 #include "nvml/call.hpp"
-#include "sources/nvml_lists.hpp"
+#include "sources/nvidia/nvml/lists.hpp"
 
 namespace gpuscope::sim {
 namespace {

@@ -1,7 +1,7 @@
 #include "cli/command.hpp"
 
-#include "model/text.hpp"
-#include "model/units.hpp"
+#include "base/text.hpp"
+#include "base/units.hpp"
 
 namespace gpuscope::cli {
 namespace {

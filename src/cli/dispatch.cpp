@@ -2,16 +2,18 @@
 
 #include <gpuscope/system.hpp>
 
+#include "base/text.hpp"
 #include "cli/help.hpp"
 #include "cli/output.hpp"
 #include "cli/parse.hpp"
-#include "model/text.hpp"
 #include "os/terminal.hpp"
 
 namespace gpuscope::cli {
 namespace {
 
 using Words = std::vector<std::string>;
+
+std::span<const Command* const> known_commands;
 
 bool asks_for_help(const Words& words) {
   return std::any_of(words.begin(), std::ranges::find(words, "--"),
@@ -77,7 +79,10 @@ bool fails_as_a_wrapper(const Command& command, const Words& words) {
 
 }  // namespace
 
-void run(Words words) {
+std::span<const Command* const> commands() { return known_commands; }
+
+void run(std::span<const Command* const> all_commands, Words words) {
+  known_commands = all_commands;
   os::prepare_terminal();
   bool wraps = false;
   try {

@@ -1,7 +1,7 @@
 #include "cli/help.hpp"
 
-#include "model/text.hpp"
-#include "render/table.hpp"
+#include "base/text.hpp"
+#include "output/table.hpp"
 
 namespace gpuscope::cli {
 namespace {

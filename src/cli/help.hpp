@@ -1,7 +1,7 @@
 #pragma once
 
 #include "cli/command.hpp"
-#include "render/style.hpp"
+#include "output/style.hpp"
 
 namespace gpuscope::cli {
 

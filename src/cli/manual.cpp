@@ -1,9 +1,9 @@
 #include <gpuscope/system.hpp>
 
+#include "base/text.hpp"
 #include "cli/help.hpp"
 #include "cli/output.hpp"
 #include "model/names.hpp"
-#include "model/text.hpp"
 
 namespace gpuscope::cli {
 namespace {

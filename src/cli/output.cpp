@@ -3,8 +3,8 @@
 #include <cerrno>
 #include <cstring>
 
+#include "base/text.hpp"
 #include "cli/command.hpp"
-#include "model/text.hpp"
 
 namespace gpuscope::cli {
 

@@ -2,8 +2,8 @@
 
 #include <string_view>
 
-#include "model/json.hpp"
-#include "render/style.hpp"
+#include "base/json.hpp"
+#include "output/style.hpp"
 
 namespace gpuscope::cli {
 

@@ -4,8 +4,8 @@
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
 
-#include "model/text.hpp"
-#include "model/units.hpp"
+#include "base/text.hpp"
+#include "base/units.hpp"
 
 namespace gpuscope::cli {
 namespace {

@@ -1,6 +1,6 @@
 #include "model/bus_id.hpp"
 
-#include "model/text.hpp"
+#include "base/text.hpp"
 
 namespace gpuscope {
 

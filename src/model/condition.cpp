@@ -1,8 +1,8 @@
 #include <gpuscope/condition.hpp>
 
+#include "base/text.hpp"
 #include "model/bus_id.hpp"
-#include "model/text.hpp"
-#include "model/units.hpp"
+#include "model/values.hpp"
 
 namespace gpuscope {
 namespace {

@@ -3,7 +3,7 @@
 #include <gpuscope/architecture.hpp>
 #include <ranges>
 
-#include "model/text.hpp"
+#include "base/text.hpp"
 
 namespace gpuscope {
 namespace {

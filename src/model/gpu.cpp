@@ -1,8 +1,8 @@
 #include <gpuscope/gpu.hpp>
 
+#include "base/text.hpp"
 #include "model/names.hpp"
-#include "model/text.hpp"
-#include "model/units.hpp"
+#include "model/values.hpp"
 
 namespace gpuscope {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <random>
 
+#include "base/text.hpp"
 #include "model/installation.hpp"
-#include "model/text.hpp"
 #include "model/uuid.hpp"
 
 namespace gpuscope {

@@ -2,8 +2,8 @@
 
 #include <limits>
 
+#include "base/text.hpp"
 #include "model/bus_id.hpp"
-#include "model/text.hpp"
 #include "model/uuid.hpp"
 
 namespace gpuscope {

@@ -1,6 +1,6 @@
 #include <gpuscope/version.hpp>
 
-#include "model/text.hpp"
+#include "base/text.hpp"
 
 namespace gpuscope {
 

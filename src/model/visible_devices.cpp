@@ -3,8 +3,9 @@
 #include <algorithm>
 #include <cstdlib>
 
-#include "model/text.hpp"
+#include "base/text.hpp"
 #include "model/uuid.hpp"
+#include "os/environment.hpp"
 
 namespace gpuscope {
 namespace {
@@ -32,6 +33,10 @@ std::optional<std::size_t> match_uuid(std::string_view entry, std::span<const st
 VisibleDevices rejection(std::string fault) { return {{}, true, std::move(fault)}; }
 
 }  // namespace
+
+CudaEnvironment cuda_environment() {
+  return {os::environment("CUDA_VISIBLE_DEVICES"), os::environment("CUDA_DEVICE_ORDER")};
+}
 
 VisibleDevices visible_devices(const CudaEnvironment& environment, std::span<const std::string> uuids) {
   if (const auto& order = environment.device_order; order && *order != "FASTEST_FIRST" && *order != "PCI_BUS_ID") {

@@ -16,6 +16,9 @@ struct CudaEnvironment {
   friend bool operator==(const CudaEnvironment&, const CudaEnvironment&) = default;
 };
 
+/// This process's own.
+[[nodiscard]] CudaEnvironment cuda_environment();
+
 struct VisibleDevices {
   std::vector<std::size_t> positions;  ///< In the list that was given, by CUDA ordinal
   bool rejected = false;               ///< cuInit fails with CUDA_ERROR_INVALID_DEVICE

@@ -6,8 +6,8 @@
 #include <filesystem>
 #include <memory>
 
-#include "model/text.hpp"
-#include "model/units.hpp"
+#include "base/text.hpp"
+#include "base/units.hpp"
 #include "os/paths.hpp"
 #include "os/terminal.hpp"
 

@@ -2,10 +2,10 @@
 #include <cstddef>
 #include <type_traits>
 
-#include "driver/cuda.hpp"
-#include "driver/cufft.hpp"
-#include "driver/nvml.hpp"
-#include "sources/nvml_call.hpp"
+#include "sources/nvidia/driver/cuda.hpp"
+#include "sources/nvidia/driver/cufft.hpp"
+#include "sources/nvidia/driver/nvml.hpp"
+#include "sources/nvidia/nvml/call.hpp"
 
 // These come last, because their macros rename functions.
 #define NVML_NO_UNVERSIONED_FUNC_DEFS
@@ -64,11 +64,12 @@ namespace gpuscope::nvml {
 
 #define GPUSCOPE_NVML_CONSTANT(name, value) static_assert(name == NVML_##name);
 #define GPUSCOPE_NVML_STATUS GPUSCOPE_NVML_CONSTANT
-#include "driver/nvml_constants.inc"
+#include "model/nvml_statuses.inc"
+#include "sources/nvidia/driver/nvml_constants.inc"
 
 #define GPUSCOPE_NVML_FUNCTION(name, ...) static_assert(Parameters<__VA_ARGS__>::are_those_of(::name));
 #define GPUSCOPE_NVML_GETTER GPUSCOPE_NVML_FUNCTION
-#include "driver/nvml_functions.inc"
+#include "sources/nvidia/driver/nvml_functions.inc"
 
 SAME_RECORD(PciInfo, nvmlPciInfo_t, busIdLegacy, domain, bus, device, pciDeviceId, pciSubSystemId, busId)
 SAME_RECORD(PciInfoExt, nvmlPciInfoExt_t, version, domain, bus, device, baseClass, subClass, busId)
@@ -125,10 +126,10 @@ static_assert(Record::text_size >= NVML_GSP_FIRMWARE_VERSION_BUF_SIZE);
 namespace gpuscope::cuda {
 
 #define GPUSCOPE_CUDA_STATUS(name, value, meaning) static_assert(name == CUDA_##name);
-#include "driver/cuda_statuses.inc"
+#include "model/cuda_statuses.inc"
 
 #define GPUSCOPE_CUDA_FUNCTION(name, ...) static_assert(Parameters<__VA_ARGS__>::are_those_of(::name));
-#include "driver/cuda_functions.inc"
+#include "sources/nvidia/driver/cuda_functions.inc"
 
 }  // namespace gpuscope::cuda
 
@@ -140,7 +141,7 @@ static_assert(INVALID_SIZE == CUFFT_INVALID_SIZE && NOT_IMPLEMENTED == CUFFT_NOT
 static_assert(int{R2C} == CUFFT_R2C && int{C2R} == CUFFT_C2R);
 
 #define GPUSCOPE_CUFFT_FUNCTION(name, ...) static_assert(Parameters<__VA_ARGS__>::are_those_of(::name));
-#include "driver/cufft_functions.inc"
+#include "sources/nvidia/driver/cufft_functions.inc"
 
 }  // namespace gpuscope::cufft
 #endif

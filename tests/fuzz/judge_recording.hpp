@@ -4,7 +4,7 @@
 #include <gpuscope/diagnosis.hpp>
 #include <gpuscope/difference.hpp>
 
-#include "render/topology.hpp"
+#include "features/topology/topology.hpp"
 
 /// Reads the bytes, and gives what they hold to all that judges a recording. Its snapshot must read back.
 template <class Parse>

@@ -1,5 +1,5 @@
 #include "judge_recording.hpp"
-#include "sources/recordings.hpp"
+#include "sources/recorded/recordings.hpp"
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   judge_recording(gpuscope::parse_recording, data, size);

@@ -39,7 +39,8 @@ for name in gpuscope.__all__:
     members = {f"{name}.{key}": member for key, member in vars(value).items() if not key.startswith("_")}
     for path, member in ({name: value} | members).items():
         print(path)
-        for position, parameter in enumerate(inspect.signature(member).parameters.values() if inspect.isfunction(member) else ()):
+        parameters = inspect.signature(member).parameters.values() if inspect.isfunction(member) else ()
+        for position, parameter in enumerate(parameters):
             print(path, parameter.name, "by name" if parameter.kind == parameter.KEYWORD_ONLY else position)
 """
 

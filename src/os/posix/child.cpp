@@ -7,7 +7,7 @@
 #include <cstring>
 #include <thread>
 
-#include "model/text.hpp"
+#include "base/text.hpp"
 #include "os/posix/fork.hpp"
 
 namespace gpuscope::os {

@@ -10,7 +10,7 @@
 #include <cstring>
 #include <vector>
 
-#include "model/text.hpp"
+#include "base/text.hpp"
 
 namespace gpuscope::os {
 namespace {

@@ -7,7 +7,7 @@
 #include <filesystem>
 #include <random>
 
-#include "model/text.hpp"
+#include "base/text.hpp"
 #include "os/posix/descriptor.hpp"
 
 namespace gpuscope::os {

@@ -4,7 +4,7 @@
 
 #include <cstring>
 
-#include "model/text.hpp"
+#include "base/text.hpp"
 
 namespace gpuscope::os {
 namespace {

@@ -3,7 +3,7 @@
 #include <pwd.h>
 #include <unistd.h>
 
-#include "model/text.hpp"
+#include "base/text.hpp"
 #include "os/environment.hpp"
 #include "os/files.hpp"
 

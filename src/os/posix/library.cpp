@@ -3,7 +3,7 @@
 #include <dlfcn.h>
 #include <link.h>
 
-#include "model/text.hpp"
+#include "base/text.hpp"
 
 namespace gpuscope::os {
 namespace {

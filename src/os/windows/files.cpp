@@ -6,7 +6,7 @@
 #include <cstdio>
 #include <cstring>
 
-#include "model/text.hpp"
+#include "base/text.hpp"
 
 namespace gpuscope::os {
 

@@ -5,7 +5,7 @@
 #include <filesystem>
 #include <system_error>
 
-#include "model/text.hpp"
+#include "base/text.hpp"
 #include "os/environment.hpp"
 #include "os/paths.hpp"
 

@@ -1,0 +1,163 @@
+#include "stage/faults.hpp"
+
+#include "base/text.hpp"
+#include "model/names.hpp"
+
+namespace gpuscope {
+namespace {
+
+void set_uncorrected_errors(Gpu& gpu) {
+  for (const FieldId id :
+       {field("ecc.errors.uncorrected.volatile.total"), field("ecc.errors.uncorrected.volatile.dram"),
+        field("ecc.errors.uncorrected.aggregate.total"), field("ecc.errors.uncorrected.aggregate.dram")}) {
+    gpu.set(id, std::int64_t{2});
+  }
+}
+
+void set_pending_remap(Gpu& gpu) {
+  gpu.set(field("remapped_rows.uncorrectable"), std::int64_t{1});
+  gpu.set(field("remapped_rows.pending"), true);
+}
+
+void set_overheated(Gpu& gpu) {
+  gpu.set(field("clocks_event_reasons.active"), "0x0000000000000048");
+  gpu.set(field("clocks_event_reasons.gpu_idle"), false);
+  gpu.set(field("clocks_event_reasons.hw_slowdown"), true);
+  gpu.set(field("clocks_event_reasons.hw_thermal_slowdown"), true);
+  gpu.set(field("temperature.gpu"), std::int64_t{91});
+}
+
+void set_link_down(Gpu& gpu) {
+  if (gpu.links && !gpu.links->empty()) gpu.links->front() = {gpu.links->front().index, false};
+}
+
+void set_future_generation(Gpu& gpu) {
+  gpu.set(field("compute_cap"), Version(19, 3));
+  gpu.set(field("cuda.compute_capability_major"), std::int64_t{19});
+  gpu.set(field("cuda.compute_capability_minor"), std::int64_t{3});
+}
+
+void set_other_model(Gpu& gpu) {
+  gpu.set(field("name"), "NVIDIA GeForce GTX 1080");
+  gpu.set(field("pci.device_id"), "0x1B8010DE");
+  gpu.set(field("cuda.ordinal"), no_reading(Reason::not_recorded));  // The stand-in numbers such a GPU last.
+}
+
+void set_unified_memory(Gpu& gpu) {
+  gpu.set(field("memory.shared_with_host"), true);
+  gpu.set(field("compute_cap"), Version(12, 1));
+  gpu.set(field("cuda.compute_capability_major"), std::int64_t{12});
+  gpu.set(field("cuda.compute_capability_minor"), std::int64_t{1});
+  gpu.set(field("pcie.link.gen.current"), std::int64_t{1});
+  gpu.set(field("pcie.link.width.current"), std::int64_t{1});
+}
+
+void set_lost(Gpu& gpu) { gpu.set(field("state"), state_for(Reason::gpu_lost)); }
+
+void set_denied(Gpu& gpu) { gpu.set(field("state"), state_for(Reason::no_permission)); }
+
+// clang-format off
+constexpr FaultKind kinds[] = {
+  {"no-gpu", "no card on the bus, and no driver"},
+  {"no-driver", "the cards are on the bus with no driver bound"},
+  {"nouveau", "nouveau is bound to the cards in place of the driver"},
+  {"vfio", "vfio-pci holds the cards for a virtual machine"},
+  {"version-mismatch", "the libraries were upgraded under the loaded kernel module"},
+  {"stub-library", "libcuda is the toolkit's stub"},
+  {"compat-library", "a forward-compatibility libcuda hides the host's"},
+  {"fabric-manager", "the fabric manager is not running"},
+  {"uvm-missing", "/dev/nvidia-uvm is absent"},
+  {"uvm-stale", "/dev/nvidia-uvm is there and no longer works, as after a suspend"},
+  {"visible-devices", "CUDA_VISIBLE_DEVICES has an entry that names no GPU, and so hides them all"},
+  {"device-order", "the GPU, or else the first, bears another model's name, and CUDA numbers it last", set_other_model},
+  {"gpu-lost", "the GPU has fallen off the bus, and has no handle", set_lost},
+  {"gpu-missing", "the card is on the bus, and NVML does not count it", set_lost},
+  {"gpu-unknown-error", "the GPU has a handle, and every call on it gives error 999"},
+  {"no-permission", "a cgroup denies the GPU, which procfs still lists", set_denied},
+  {"withheld", "a container was not given the GPU, so NVML does not count it", set_denied},
+  {"asleep", "the GPU is suspended, as in a laptop"},
+  {"unopened", "procfs says Unknown and ??, as before a GPU is first opened"},
+  {"ecc", "uncorrected memory errors", set_uncorrected_errors},
+  {"row-remap", "a row waits to be remapped", set_pending_remap},
+  {"remap-failed", "a row could not be remapped", [](Gpu& gpu) { gpu.set(field("remapped_rows.failure"), true); }},
+  {"reset-needed", "the driver asks for the GPU to be reset", [](Gpu& gpu) { gpu.set(field("gpu_recovery_action"), "reset"); }},
+  {"throttled", "the hardware slows the GPU for heat", set_overheated},
+  {"link-degraded", "the PCIe link has 4 lanes", [](Gpu& gpu) { gpu.set(field("pcie.link.width.current"), std::int64_t{4}); }},
+  {"nvlink-down", "one NVLink is down", set_link_down},
+  {"xid", "the driver reports Xid 79, or the one given as in xid=48"},
+  {"future-gpu", "a compute capability that no table knows", set_future_generation},
+  {"unified-memory", "the GPU shares the host's memory, as a GB10 does", set_unified_memory},
+  {"old-driver", "the calls that came after the 450 series are missing"},
+  {"long-records", "the third version of the process list overruns its records, as in one 535 release"},
+  {"growing-list", "the process list has outgrown the first buffer that it is offered"},
+  {"garbage-name", "NVML's name for the GPU is garbage, as under WSL2"},
+  {"impossible-numbers", "power and load are out of all range"},
+  {"all-ones", "temperature and processes' memory are the 'not available' marker"},
+  {"process-gone", "the processes have ended by the time that they are looked up"},
+  {"container", "the driver's pids are the host's, and belong to other processes here"},
+  {"hang", "every call, or the one named as in hang=cuInit, blocks for ever"},
+  {"fail", "every call, or the one named, gives error 999"},
+  {"crash", "every call, or the one named, kills the process"},
+  {"slow", "calls take as long as on a real H100"},
+};
+// clang-format on
+
+}  // namespace
+
+std::span<const FaultKind> fault_kinds() { return kinds; }
+
+Result<Faults> Faults::parse(std::string_view text, std::size_t gpu_count) {
+  std::string words(text);
+  std::ranges::replace_if(words, [](char c) { return c == '\n' || c == '\r' || c == ','; }, ' ');
+  Faults all;
+  for (const auto word : split(words, ' ')) {
+    if (word.empty()) continue;
+    const auto halves = split(word, ':');
+    const auto parts = split(halves.front(), '=');
+    const auto* kind = std::ranges::find(kinds, lower(parts.front()), &FaultKind::name);
+    if (kind == std::end(kinds)) {
+      std::vector<std::string_view> names;
+      for (const FaultKind& known : kinds) names.push_back(known.name);
+      return bad_input("unknown fault {}{}", in_quotes(parts.front()), suggestion(parts.front(), names));
+    }
+    Fault& fault = all.faults_.emplace_back(Fault{kind, std::string(parts.size() > 1 ? parts[1] : "")});
+    if (kind->name == "device-order") fault.gpu = 0;  // Were it to strike all, they would be alike again.
+    if (halves.size() == 1) continue;
+    const auto gpu = parse_integer(halves[1]);
+    if (!gpu || *gpu < 0 || static_cast<std::size_t>(*gpu) >= gpu_count || halves.size() > 2) {
+      return bad_input("the fault {} names none of the machine's {}", in_quotes(word), counted(gpu_count, "GPU"));
+    }
+    fault.gpu = *gpu;
+  }
+  return all;
+}
+
+bool Faults::strike(std::string_view name, std::optional<std::size_t> gpu, std::string_view function) const {
+  return std::ranges::any_of(faults_, [&](const Fault& fault) {
+    return fault.kind->name == name && (!fault.gpu || fault.gpu == gpu) &&
+           (fault.function.empty() || fault.function == function);
+  });
+}
+
+std::vector<std::string> Faults::details(std::string_view name, std::size_t gpu) const {
+  std::vector<std::string> found;
+  for (const Fault& fault : faults_) {
+    if (fault.kind->name == name && fault.gpu.value_or(gpu) == gpu) found.push_back(fault.function);
+  }
+  return found;
+}
+
+bool Faults::leave_no_driver() const {
+  return strike("no-gpu") || strike("no-driver") || strike("nouveau") || strike("vfio");
+}
+
+void Faults::alter(Machine& machine) const {
+  for (std::size_t index = 0; index < machine.gpus.size(); ++index) {
+    Gpu& gpu = machine.gpus[index];
+    for (const FaultKind& kind : kinds) {
+      if (kind.alter != nullptr && strike(kind.name, index)) kind.alter(gpu);
+    }
+  }
+}
+
+}  // namespace gpuscope

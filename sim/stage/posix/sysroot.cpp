@@ -1,0 +1,198 @@
+#include <cmath>
+#include <filesystem>
+#include <fstream>
+#include <map>
+#include <set>
+
+#include "base/text.hpp"
+#include "base/units.hpp"
+#include "model/bus_id.hpp"
+#include "model/installation.hpp"
+#include "model/names.hpp"
+#include "stage/stage.hpp"
+
+namespace gpuscope::stage {
+namespace {
+
+namespace fs = std::filesystem;
+
+void put(const fs::path& path, const std::string& content) {
+  fs::create_directories(path.parent_path());
+  std::ofstream file;
+  file.exceptions(std::ios::failbit | std::ios::badbit);
+  file.open(path);
+  file << content << std::flush;
+}
+
+void put_link(const fs::path& path, const fs::path& target) {
+  fs::create_directories(path.parent_path());
+  fs::remove(path);
+  fs::create_symlink(target, path);
+}
+
+/// On one line, whatever the recording holds.
+std::string text_of(const Gpu& gpu, FieldId id, std::string_view otherwise = "") {
+  const auto reading = gpu.reading(id);
+  return reading ? printable(to_string(*reading)) : std::string(otherwise);
+}
+
+void write_pci_device(const fs::path& root, const Gpu& gpu, const std::string& bus, bool asleep,
+                      const std::string& driver) {
+  const fs::path port = "devices/port-" + bus;
+  const fs::path device = root / "sys" / port / bus;
+  const std::string ids = lower(text_of(gpu, field("pci.device_id"), "0x000010DE"));
+  put(device / "vendor", "0x10de\n");
+  put(device / "device", ids.substr(0, 6) + '\n');
+  put(device / "class", "0x030200\n");
+  put(device / "numa_node", text_of(gpu, field("numa_node"), "-1") + '\n');
+  put(device / "local_cpulist", text_of(gpu, field("cpu_affinity")) + '\n');
+  put(device / "power/runtime_status", asleep ? "suspended\n" : "active\n");
+  if (const auto generation = gpu.get<"pcie.link.gen.hostmax">()) {
+    const double rate = *generation < 3 ? 2.5 * static_cast<double>(*generation) : std::exp2(*generation);
+    put(root / "sys" / port / "max_link_speed", formatted("{:.1f} GT/s PCIe\n", rate));
+  }
+  if (const auto lanes = gpu.get<"pcie.link.width.hostmax">())
+    put(root / "sys" / port / "max_link_width", formatted("{}\n", *lanes));
+  put_link(root / "sys/bus/pci/devices" / bus, "../../.." / port / bus);
+  if (!driver.empty()) put_link(device / "driver", "../../../bus/pci/drivers/" + driver);
+}
+
+void write_driver_entry(const fs::path& root, const Gpu& gpu, const std::string& bus, std::int64_t minor, bool blank) {
+  const fs::path driver = root / "proc/driver/nvidia";
+  put(driver / "gpus" / bus / "information",
+      formatted("Model: \t\t {}\nGPU UUID: \t {}\nVideo BIOS: \t {}\nBus Location: \t {}\nDevice Minor: \t {}\nGPU "
+                "Excluded:\t No\n",
+                blank ? "Unknown" : text_of(gpu, field("name")),
+                blank ? "GPU-" + std::string(8, '?') : text_of(gpu, field("uuid")),
+                blank ? "??.??" : lower(text_of(gpu, field("vbios_version"))), bus, minor));
+  for (const Gpu& instance : gpu.instances) {
+    fs::create_directories(
+        driver / formatted("capabilities/gpu{}/mig/gi{}", minor, instance.get<"mig.gpu_instance">().value_or(0)));
+  }
+  if (reason_for_state(gpu) != Reason::no_permission) put(root / formatted("dev/nvidia{}", minor), "");
+}
+
+// A snapshot does not hold the CPUs' layout, so each set of CPUs that is nearest to some GPU is played as a socket. One
+// in two equal runs, as in 0-15,32-47, has two threads a core.
+void write_cpus(const fs::path& root, const Machine& machine) {
+  const fs::path folder = root / "sys/devices/system/cpu";
+  std::set<int> online;
+  for (const Gpu& gpu : machine.gpus) {
+    const auto cpus = parse_range_list(text_of(gpu, field("cpu_affinity")));
+    if (cpus.empty() || online.contains(cpus.front())) continue;
+    online.insert(cpus.begin(), cpus.end());
+    put(folder / formatted("cpu{}/topology/core_siblings_list", cpus.front()), to_range_list(cpus));
+    const std::size_t half = cpus.size() / 2;
+    const std::size_t cores = cpus.size() == 2 * half && cpus[half] > cpus[half - 1] + 1 ? half : cpus.size();
+    for (std::size_t core = 0; core < cores; ++core) {
+      put(folder / formatted("cpu{}/topology/thread_siblings_list", cpus[core]),
+          to_range_list(cores == half ? std::vector{cpus[core], cpus[core + half]} : std::vector{cpus[core]}));
+    }
+  }
+  put(folder / "online", to_range_list({online.begin(), online.end()}));
+}
+
+void write_processes(const fs::path& root, const Machine& machine, const Faults& faults) {
+  const bool foreign = faults.strike("container");
+  put_link(root / "proc/self/ns/pid", foreign ? "pid:[4026532201]" : "pid:[4026531836]");
+  std::map<std::string, std::size_t> uids;
+  std::string users;
+  for (const Gpu& gpu : machine.gpus) {
+    for (const Process& process :
+         faults.strike("process-gone") ? std::vector<Process>() : gpu.processes.value_or(std::vector<Process>())) {
+      const fs::path folder = root / "proc" / std::to_string(process.pid);
+      const std::string arguments =
+          process.command.substr(std::min(process.command.size(), process.program.size() + 1));
+      put(folder / "cmdline", foreign ? "bystander" : process.program + '\0' + arguments + '\0');
+      if (process.user.empty()) continue;
+      const auto [user, is_new] = uids.emplace(process.user, 1000 + uids.size());
+      if (is_new) users += formatted("{}:x:{}:100::/:/bin/sh\n", printable(user->first), user->second);
+      put(folder / "status", formatted("Uid:\t{0}\t{0}\t{0}\t{0}\n", user->second));
+    }
+  }
+  put(root / "etc/passwd", users);
+}
+
+// Cards that a snapshot's driver did not count: those of other jobs, or all of a broken machine.
+void write_other_cards(const fs::path& root, const Machine& machine, const Installation& recorded) {
+  for (const Card& card : recorded.cards) {
+    const auto is_it = [&](const Gpu& gpu) { return gpu.get<"pci.bus_id">() == card.bus_id; };
+    const auto bus = BusId::parse(card.bus_id);
+    if (!bus || std::ranges::any_of(machine.gpus, is_it)) continue;
+    write_pci_device(root, {}, bus->kernel_text(), false, card.driver);
+    Gpu gpu;
+    if (card.node.access != DeviceNode::Access::usable) gpu.set(field("state"), state_for(Reason::no_permission));
+    const auto minor =
+        card.node.path.starts_with("/dev/nvidia") ? parse_integer(card.node.path.substr(11)) : std::nullopt;
+    if (minor) write_driver_entry(root, gpu, bus->kernel_text(), *minor, true);
+  }
+}
+
+void write_kernel_log(const fs::path& root, const Machine& machine, const Faults& faults,
+                      const Installation& recorded) {
+  auto xids = recorded.xids.value_or(std::vector<Xid>());
+  for (std::size_t index = 0; index < machine.gpus.size(); ++index) {
+    for (const std::string& code : faults.details("xid", index)) {
+      xids.push_back({text_of(machine.gpus[index], field("pci.bus_id")), parse_integer(code).value_or(79), 1, 60});
+    }
+  }
+  if (xids.empty() && !recorded.xids) return;
+  constexpr std::int64_t uptime = 1'000'000;
+  constexpr std::size_t longest_log = 1 << 20;
+  std::string log;
+  for (const Xid& xid : xids) {
+    const std::string bus = BusId::parse(xid.bus_id).value_or(BusId()).kernel_text();
+    for (std::int64_t i = 0; i < xid.times && log.size() < longest_log; ++i) {
+      log += formatted("4,{},{},-;NVRM: Xid (PCI:{}): {}, simulated\n", log.size(),
+                       (uptime - xid.seconds_ago) * 1'000'000, split(bus, '.').front(), xid.code);
+    }
+  }
+  put(root / "dev/kmsg", log);
+  put(root / "proc/uptime", formatted("{}.00 0.00\n", uptime));
+}
+
+}  // namespace
+
+void write_sysroot(const std::string& root_name, const Machine& machine, const Faults& faults) {
+  const fs::path root = root_name;
+  const Installation recorded = machine.installation ? *machine.installation : Installation();
+  const bool has_driver = !faults.leave_no_driver();
+  const std::string driver = has_driver                 ? "nvidia"
+                             : faults.strike("nouveau") ? "nouveau"
+                             : faults.strike("vfio")    ? "vfio-pci"
+                                                        : "";
+  put(root / "proc/sys/kernel/hostname", machine.host + '\n');
+  put(root / "proc/driver/nvidia/simulated", "");
+  if (recorded.container) put(root / ".dockerenv", "");
+  write_cpus(root, machine);
+  write_processes(root, machine, faults);
+  write_other_cards(root, machine, recorded);
+  write_kernel_log(root, machine, faults, recorded);
+
+  for (std::size_t index = 0; index < machine.gpus.size() && !faults.strike("no-gpu"); ++index) {
+    const Gpu& gpu = machine.gpus[index];
+    const auto bus = BusId::parse(text_of(gpu, field("pci.bus_id")));
+    if (!bus) continue;
+    write_pci_device(root, gpu, bus->kernel_text(), faults.strike("asleep", index), driver);
+    const bool blank = faults.strike("unopened", index) || faults.strike("gpu-unknown-error", index) ||
+                       reason_for_state(gpu) == Reason::gpu_lost;
+    if (has_driver) write_driver_entry(root, gpu, bus->kernel_text(), gpu.get<"minor_number">().value_or(index), blank);
+    if (gpu.get<"memory.shared_with_host">() == true) {
+      put(root / "proc/meminfo",
+          formatted("MemTotal: {} kB\nMemAvailable: {} kB\n", gpu.get<"memory.total">().value_or(0) / 1024,
+                    gpu.get<"memory.free">().value_or(0) / 1024));
+    }
+  }
+  if (!has_driver || (machine.gpus.empty() && !recorded.module)) return;
+
+  const auto version =
+      machine.gpus.empty() ? recorded.module->text() : text_of(machine.gpus.front(), field("driver_version"));
+  const auto loaded = faults.strike("version-mismatch") ? "535.104.05" : version;
+  put(root / "proc/driver/nvidia/version",
+      formatted("NVRM version: NVIDIA UNIX Open Kernel Module for x86_64  {}  Release Build\n", loaded));
+  put(root / "dev/nvidiactl", "");
+  if (!faults.strike("uvm-missing") && recorded.uvm.access != DeviceNode::Access::absent)
+    put(root / "dev/nvidia-uvm", "");
+}
+
+}  // namespace gpuscope::stage

@@ -1,0 +1,77 @@
+#pragma once
+
+#include <concepts>
+#include <functional>
+#include <gpuscope/reading.hpp>
+#include <gpuscope/result.hpp>
+#include <vector>
+
+namespace gpuscope {
+
+/// A JSON value that keeps its keys in order. nlohmann/json reads and writes it, and is compiled in one file alone.
+class Json {
+ public:
+  using Array = std::vector<Json>;
+  using Object = std::vector<std::pair<std::string, Json>>;
+
+  Json() = default;
+  Json(std::nullptr_t) {}
+  template <std::integral T>
+  Json(T number) : value_(static_cast<std::conditional_t<std::same_as<T, bool>, bool, std::int64_t>>(number)) {}
+  Json(double number) : value_(number) {}
+  Json(const char* text) : value_(std::string(text)) {}
+  Json(std::string_view text) : value_(std::string(text)) {}
+  Json(std::string text) : value_(std::move(text)) {}
+  Json(const Version& version) : value_(version.text()) {}
+  Json(const Value& value);
+  Json(Array array) : value_(std::move(array)) {}
+  Json(Object object) : value_(std::move(object)) {}
+  Json(const std::vector<std::string>& texts) : value_(Array(texts.begin(), texts.end())) {}
+  /// No value is null.
+  template <class T>
+  Json(const Reading<T>& reading) : Json(reading ? Json(*reading) : Json()) {}
+  template <class T>
+  Json(const std::optional<T>& value) : Json(value ? Json(*value) : Json()) {}
+
+  /// Null unless the value is a bool, std::int64_t, double, std::string, Array or Object, as asked.
+  template <class T>
+  [[nodiscard]] const T* as() const {
+    return std::get_if<T>(&value_);
+  }
+  template <class T>
+  [[nodiscard]] T* as() {
+    return std::get_if<T>(&value_);
+  }
+  [[nodiscard]] bool is_null() const { return value_.index() == 0; }
+  /// Null if this is no object, or has no such key.
+  [[nodiscard]] const Json& operator[](std::string_view key) const;
+
+  /// Valid UTF-8 whatever the strings hold. With no indent, one line.
+  [[nodiscard]] std::string dump(int indent = -1) const;
+
+  static constexpr std::size_t deepest = 16;
+  /// A tree takes up to 40 times the memory of its text, and a key is found by a search from the start.
+  static constexpr std::size_t most_values = 2'000'000;
+  static constexpr std::size_t most_keys = 4096;
+  /// Given a key and the depth of its object (1 for the outermost), says whether its value is wanted.
+  using KeyFilter = std::function<bool(std::string_view key, std::size_t depth)>;
+  /// Reads one value from the front of the text, and takes it off.
+  [[nodiscard]] static Result<Json> parse_front(std::string_view& text, const KeyFilter& wanted = {});
+
+ private:
+  std::variant<std::nullptr_t, bool, std::int64_t, double, std::string, Array, Object> value_;
+};
+
+template <class Range, class Convert>
+[[nodiscard]] Json::Array json_array(const Range& items, Convert convert) {
+  Json::Array array;
+  array.reserve(std::size(items));
+  for (const auto& item : items) array.emplace_back(convert(item));
+  return array;
+}
+
+/// The members of both, in order.
+[[nodiscard]] Json::Object joined(Json::Object first, Json::Object second);
+[[nodiscard]] Json text_or_null(std::string_view text);
+
+}  // namespace gpuscope

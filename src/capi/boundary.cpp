@@ -1,0 +1,84 @@
+#include "capi/boundary.hpp"
+
+#include <cmath>
+
+#include "sources/recorded/snapshot.hpp"
+
+namespace gpuscope::c {
+namespace {
+
+/// Plain bytes, so that to record a failure never needs memory, and a thread's end runs no code of ours.
+struct LastFailure {
+  char message[4096];
+  char driver_name[96];
+  int driver_code;
+};
+thread_local LastFailure last_failure;
+
+gpuscope_status record(gpuscope_status status, std::string_view message, int code = 0, std::string_view name = "") {
+  last_failure = {.driver_code = code};
+  message.copy(last_failure.message, sizeof last_failure.message - 1);
+  name.copy(last_failure.driver_name, sizeof last_failure.driver_name - 1);
+  return status;
+}
+
+}  // namespace
+
+void refuse(gpuscope_status status, std::string message) { throw Refusal{status, {{}, std::move(message)}}; }
+
+void refuse(const Error& error) {
+  static_assert(static_cast<int>(ErrorKind::system) + 1 == GPUSCOPE_SYSTEM_ERROR, "the statuses follow ErrorKind");
+  throw Refusal{static_cast<gpuscope_status>(static_cast<int>(error.kind) + 1), error};
+}
+
+gpuscope_status guarded(std::initializer_list<const void*> required, const std::function<void()>& body) noexcept {
+  if (std::ranges::count(required, nullptr) != 0) return record(GPUSCOPE_NULL_ARGUMENT, "a required pointer is NULL");
+  try {
+    body();
+    return GPUSCOPE_OK;
+  } catch (const Refusal& refusal) {
+    return record(refusal.status, refusal.error.message, refusal.error.driver_code, refusal.error.driver_name);
+  } catch (const std::exception& error) {
+    return record(GPUSCOPE_SYSTEM_ERROR, error.what());
+  }
+}
+
+FieldId field_named(std::string_view name) {
+  const auto id = parse_field(name);
+  if (!id) refuse(GPUSCOPE_UNKNOWN_FIELD, id.error().message);
+  return *id;
+}
+
+Condition condition_of(const char* text) { return text != nullptr ? need(Condition::parse(text)) : Condition(); }
+
+std::chrono::nanoseconds duration_of(double seconds) {
+  if (std::isnan(seconds) || seconds < 0 || seconds > 1e9)
+    refuse(GPUSCOPE_BAD_INPUT, "the number of seconds is out of range");
+  return std::chrono::ceil<std::chrono::nanoseconds>(std::chrono::duration<double>(seconds));
+}
+
+Machine read_device(const Device& device, Request request) {
+  request.selection = device.selection();
+  Machine machine = need(device.system().read(request));
+  if (machine.gpus.empty()) refuse(GPUSCOPE_NO_SUCH_GPU, "the GPU has gone");
+  return machine;
+}
+
+void hand_out(std::string_view text, char** output) {
+  if (output == nullptr) return;
+  *output = new char[text.size() + 1]();
+  text.copy(*output, text.size());
+}
+
+void hand_out(Json::Object document, char** output) {
+  document.insert(document.begin(), {"schema", schema_version});
+  hand_out(Json(std::move(document)).dump(), output);
+}
+
+}  // namespace gpuscope::c
+
+const char* gpuscope_release() { return GPUSCOPE_RELEASE; }
+const char* gpuscope_last_error() { return gpuscope::c::last_failure.message; }
+int gpuscope_last_driver_code() { return gpuscope::c::last_failure.driver_code; }
+const char* gpuscope_last_driver_name() { return gpuscope::c::last_failure.driver_name; }
+void gpuscope_free(char* text) { delete[] text; }

@@ -1,0 +1,63 @@
+#include "base/text.hpp"
+#include "features/compatibility/check_json.hpp"
+#include "features/compatibility/public.hpp"
+
+namespace gpuscope::cli {
+namespace {
+
+int run_arch(const Arguments& arguments) {
+  const auto syntax = static_cast<BuildSyntax>(arguments.choice("--format", build_syntax_names).value_or(0));
+  const auto fallback =
+      arguments.has("--fallback") ? must(parse_targets(*arguments.value("--fallback"))) : std::vector<Target>();
+  const Request request{{field("name"), field("compute_cap")}};
+  const Sight sight = fallback.empty() ? look(arguments, request, Scope::visible)
+                                       : look_if_any_gpu(arguments, request, Scope::visible).value_or(Sight());
+
+  std::vector<Target> targets;
+  Json::Array gpus;
+  for (const Machine& machine : sight.machines) {
+    const auto own = must(targets_of(machine));
+    for (std::size_t i = 0; i < own.size(); ++i) {
+      targets.push_back(own[i]);
+      gpus.emplace_back(joined(gpu_identity_json(machine.host, machine.gpus[i]), {{"target", own[i].name()}}));
+    }
+  }
+  if (targets.empty()) {
+    if (fallback.empty())
+      fail(failure(ErrorKind::no_match, "no GPU is selected; --fallback LIST gives targets for that case"));
+    warn("no GPU to build for, so using the fallback");
+    targets = fallback;
+  }
+
+  const std::string line = build_targets(targets, syntax, arguments.has("--ptx"));
+  if (format_of(arguments) == Format::text) {
+    print_csv(sight.machines, line + '\n');  // A build system reads it, so any label goes to standard error.
+  } else {
+    print_answer(arguments, sight, {{"targets", line}, {"fallback", gpus.empty()}, {"gpus", gpus}}, "");
+  }
+  return sight.unreadable ? Exit::bad_usage : Exit::done;
+}
+
+constexpr Option arch_own_options[] = {
+    {"--format", "SYNTAX", "cmake (86;90, the default), torch (8.6;9.0) or nvcc (-gencode ...)"},
+    {"--ptx", "", "with PTX for the newest target, so that later GPUs can compile it"},
+    {"--fallback", "LIST", "the targets to print on a machine with no GPU, as in '80;90'"},
+};
+
+constexpr Example arch_examples[] = {{"", "for CMAKE_CUDA_ARCHITECTURES"},
+                                     {"--format torch --ptx", "for TORCH_CUDA_ARCH_LIST"},
+                                     {"--format nvcc --from snapshots/", "nvcc's flags for a whole fleet"}};
+
+}  // namespace
+
+extern const Command arch_command{
+    .name = "arch",
+    .summary = "the targets to build for these GPUs",
+    .description =
+        "Prints the architectures of the visible GPUs, each once, as CMake, PyTorch or nvcc takes them. A GPU "
+        "whose compute capability cannot be read is an error.",
+    .options = {arch_own_options, selection_options, source_options, format_options},
+    .examples = arch_examples,
+    .run = run_arch};
+
+}  // namespace gpuscope::cli

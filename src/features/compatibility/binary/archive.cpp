@@ -1,0 +1,24 @@
+#include "features/compatibility/binary/readers.hpp"
+
+namespace gpuscope::binary {
+
+void read_archive(const Region& file, Findings& findings) {
+  constexpr std::uint64_t header_size = 60;
+  if (file.head(8) == "!<thin>\n") unreadable("a thin archive only names its objects: give those instead");
+
+  for (std::uint64_t offset = 8; offset < file.size();) {
+    const std::string header = file.slice(offset, header_size, "a member's header").head(header_size);
+    const auto size = parse_integer(trim(std::string_view(header).substr(48, 10)));
+    if (!header.ends_with("`\n") || size.value_or(-1) < 0) unreadable("corrupt: no member begins at byte {}", offset);
+    const Region member = file.slice(offset + header_size, static_cast<std::uint64_t>(*size), "a member");
+    offset += header_size + member.size() + member.size() % 2;
+
+    if (header.starts_with("/ ") || header.starts_with("// ")) continue;  // The tables of symbols and names
+    const Format* format = recognise(member);
+    if (!format) continue;
+    if (format->name == "archive" || format->name == "zip") unreadable("a static library holds another archive");
+    format->read(member, findings);
+  }
+}
+
+}  // namespace gpuscope::binary

@@ -1,0 +1,120 @@
+// NVIDIA does not document the fat binary. The layout here is that of files from CUDA 11 to 13.2.
+
+#include <algorithm>
+
+#include "features/compatibility/binary/readers.hpp"
+
+namespace gpuscope::binary {
+namespace {
+
+constexpr std::uint64_t container_magic = 0xBA55ED50;
+constexpr std::uint64_t container_header_size = 16;
+
+struct FatbinEntry {
+  static constexpr std::size_t least_size = 48;
+  Record<64> header{};
+
+  [[nodiscard]] std::uint64_t header_size() const { return header.number<4, 4>(); }
+  [[nodiscard]] std::uint64_t payload_size() const { return header.number<8, 8>(); }
+  /// The ISA of PTX; for a cubin, the minor is its ELF ABI.
+  [[nodiscard]] int minor() const { return static_cast<int>(header.number<24, 2>()); }
+  [[nodiscard]] int major() const { return static_cast<int>(header.number<26, 2>()); }
+  [[nodiscard]] bool flagged(std::uint64_t mask) const { return (header.number<40, 8>() & mask) != 0; }
+  /// With zlib, LZ4 or zstd.
+  [[nodiscard]] bool compressed() const { return flagged(0xF000); }
+  [[nodiscard]] std::uint64_t full_size() const { return compressed() ? header.number<56, 8>() : payload_size(); }
+
+  [[nodiscard]] std::optional<ImageKind> kind() const {
+    switch (header.number<0, 2>()) {
+      case 1: return ImageKind::ptx;
+      case 2: return ImageKind::sass;
+      case 8: return ImageKind::lto;
+      default: return std::nullopt;
+    }
+  }
+
+  [[nodiscard]] Target target() const {
+    const Suffix suffix = flagged(0x100000) ? Suffix::architecture : flagged(0x200000) ? Suffix::family : Suffix::none;
+    return {capability_numbered(header.number<28, 4>()), suffix};
+  }
+};
+
+FatbinEntry read_entry(const Region& rest) {
+  const auto size = rest.record<8>(0, "an image's header").number<4, 4>();
+  if (size < FatbinEntry::least_size) unreadable("corrupt: an image's header claims to be {} bytes", size);
+  FatbinEntry entry;
+  const auto known = std::span(entry.header.bytes).first(std::min<std::uint64_t>(size, entry.header.bytes.size()));
+  rest.slice(0, size, "an image's header").copy_to(known);
+  return entry;
+}
+
+/// Whether a cubin holds a function. It is opened only where that is cheap and can tell something new.
+bool examine_cubin(const FatbinEntry& entry, const Region& payload, Findings& findings) {
+  findings.note_toolkit(toolkit_of_abi(entry.minor(), entry.target().capability));
+  if (entry.compressed()) {
+    // Cubins with no function measure up to 1112 bytes under ABI 7 and 2568 under 8; the smallest kernels, 1992 and
+    // 2688.
+    return entry.full_size() == 0 || entry.full_size() > (entry.minor() < 8 ? 1200 : 2600);
+  }
+  constexpr std::uint64_t surely_has_functions = 8192;
+  if (entry.minor() > 8 || (payload.size() > surely_has_functions && findings.knows_toolkit())) return true;
+  const Cubin cubin = describe_cubin(payload);
+  findings.note_toolkit(cubin.toolkit);
+  return cubin.has_functions;
+}
+
+ContainerGroup read_container(Region rest, Findings& findings) {
+  ContainerGroup container{.bytes = rest.size()};
+  bool has_cubin = false;
+  bool has_functions = false;
+  while (rest.size() > 0) {
+    const FatbinEntry entry = read_entry(rest);
+    const Region payload = rest.slice(entry.header_size(), entry.payload_size(), "an image");
+    rest = rest.from(entry.header_size() + entry.payload_size(), "an image");
+
+    const auto kind = entry.kind();
+    if (!kind) continue;
+    if (container.images.size() == Findings::max_distinct_images) {
+      unreadable("more than {} images in a container", Findings::max_distinct_images);
+    }
+    Image& image = container.images.emplace_back(Image{*kind, entry.target()});
+    if (kind == ImageKind::ptx) image.ptx_isa = Version(entry.major(), entry.minor());
+    if (kind == ImageKind::sass) {
+      has_cubin = true;
+      has_functions |= examine_cubin(entry, payload, findings);
+    }
+  }
+  container.empty = has_cubin && !has_functions;
+  return container;
+}
+
+void read_containers(const Region& section, Role role, Findings& findings) {
+  for (auto offset = section.skip_zeros(0); offset < section.size(); offset = section.skip_zeros(offset)) {
+    const auto header = section.record<container_header_size>(offset, "a container's header");
+    const auto header_size = header.number<6, 2>();
+    if (header.number<0, 4>() != container_magic || header_size < container_header_size) {
+      unreadable("corrupt: no container begins at byte {} of the fat binary", offset);
+    }
+    const Region entries = section.slice(offset + header_size, header.number<8, 8>(), "a container");
+    findings.add(role, read_container(entries, findings));
+    offset += header_size + entries.size();
+  }
+}
+
+}  // namespace
+
+void read_fatbin(const Region& file, Findings& findings) { read_containers(file, Role::loadable, findings); }
+
+void read_code_sections(const CodeSections& sections, Findings& findings) {
+  // Sections may overlap, so without a limit a small file could be read over and over.
+  constexpr std::size_t max_sections = 16;
+  if (sections.loadable.size() + sections.relocatable.size() > max_sections) {
+    unreadable("more than {} sections of GPU code", max_sections);
+  }
+  // In an object that is not linked yet, the relocatable code is all there is. The linker puts it first.
+  const Role relocatable = sections.loadable.empty() ? Role::loadable : Role::relinkable;
+  for (const Region& section : sections.relocatable) read_containers(section, relocatable, findings);
+  for (const Region& section : sections.loadable) read_containers(section, Role::loadable, findings);
+}
+
+}  // namespace gpuscope::binary

@@ -1,0 +1,54 @@
+#pragma once
+
+#include "features/compatibility/binary/gpu_code.hpp"
+#include "features/compatibility/binary/region.hpp"
+
+// One reader a format. Each adds what it finds, or throws Unreadable.
+namespace gpuscope::binary {
+
+/// An executable, shared library or object of the host.
+void read_elf(const Region& file, Findings& findings);
+/// A Windows executable or DLL.
+void read_pe(const Region& file, Findings& findings);
+/// A Windows object.
+void read_coff(const Region& file, Findings& findings);
+/// A static library.
+void read_archive(const Region& file, Findings& findings);
+void read_fatbin(const Region& file, Findings& findings);
+void read_cubin(const Region& file, Findings& findings);
+void read_ptx(const Region& file, Findings& findings);
+
+/// The two sections of a host file in which the toolkit puts containers.
+struct CodeSections {
+  std::vector<Region> loadable;
+  std::vector<Region> relocatable;
+};
+void read_code_sections(const CodeSections& sections, Findings& findings);
+
+struct Cubin {
+  Target target;
+  bool has_functions = false;
+  std::optional<Version> toolkit;
+};
+[[nodiscard]] Cubin describe_cubin(const Region& file);
+/// What the version of a cubin's ELF ABI says of the toolkit that built it.
+[[nodiscard]] std::optional<Version> toolkit_of_abi(std::uint64_t abi, Capability capability);
+/// 90 is 9.0.
+[[nodiscard]] Capability capability_numbered(std::uint64_t number);
+
+struct Format {
+  std::string_view name;
+  bool (*recognises)(const Region& file, std::string_view head);
+  void (*read)(const Region& file, Findings& findings);  ///< Null for zip, whose members are files of their own
+};
+
+/// By content alone. Null for any other kind of file.
+[[nodiscard]] const Format* recognise(const Region& file);
+/// Also takes the name's word for it: a .cubin that is no cubin is unreadable, where a .dat is just not ours.
+[[nodiscard]] const Format* recognise(const Region& file, std::string_view name);
+/// Whether a file met in a folder or wheel is worth opening. Most of a Python environment is not.
+[[nodiscard]] bool may_hold_code(std::string_view name);
+/// Whether a zip met in a folder or wheel is a package, and not a checkpoint or a document.
+[[nodiscard]] bool is_package(std::string_view name);
+
+}  // namespace gpuscope::binary

@@ -1,0 +1,170 @@
+#include <gpuscope/check.hpp>
+
+#include "base/text.hpp"
+#include "model/usage.hpp"
+#include "sources/nvidia/cuda/context_probes.hpp"
+#include "sources/nvidia/driver/cuda.hpp"
+#include "system/answer.hpp"
+
+namespace gpuscope {
+namespace {
+
+Judgement silent_gpu(const Gpu& gpu) {
+  return {Verdict::fails, formatted("the GPU does not answer ({})", gpu.get<"state">().value_or("no state")),
+          "run 'gpuscope doctor' on its machine"};
+}
+
+tl::expected<Platform, Judgement> platform_of(const Gpu& gpu, JitSettings jit) {
+  if (!gpu.answers()) return tl::unexpected(silent_gpu(gpu));
+  const auto capability = gpu.get<"compute_cap">();
+  if (!capability) {
+    return tl::unexpected(Judgement{
+        Verdict::unknown, formatted("its compute capability has no reading ({})", to_string(capability.error()))});
+  }
+  const auto cuda = gpu.get<"cuda_version">();
+  return Platform{Capability::of(*capability), cuda ? std::optional(*cuda) : std::nullopt, jit};
+}
+
+void check_files(GpuCheck& checked, const CheckOptions& options, CheckReport& report) {
+  auto platform = platform_of(checked.gpu, options.jit);
+  if (!platform) {
+    checked.files = platform.error();
+    return;
+  }
+  if (options.cuda) platform->cuda = options.cuda;
+  const auto known = std::ranges::find(report.platforms, *platform, &PlatformCheck::platform);
+  checked.platform = known - report.platforms.begin();
+  if (known != report.platforms.end()) {
+    checked.files = std::ranges::find(report.gpus, checked.platform, &GpuCheck::platform)->files;
+    return;
+  }
+  PlatformCheck& added = report.platforms.emplace_back(PlatformCheck{*platform});
+  for (const CodeFile& file : report.files) added.files.push_back(judge(file, *platform));
+  checked.files = judge(report.files, *platform);
+}
+
+Judgement check_requirement(const Gpu& gpu, const Condition& condition) {
+  const auto outcome = condition.test(gpu);
+  if (outcome.met()) return {Verdict::runs, "meets the requirement"};
+  return {Verdict::fails, join(outcome.shortfalls, "; ")};
+}
+
+Judgement check_launch(const System& system, Origin origin, const Gpu& gpu, Launch when) {
+  if (when == Launch::if_idle && runs_a_job(gpu)) {
+    return {Verdict::unknown, formatted("test launch skipped: {}", context_cost_warning),
+            "give --launch to try all the same"};
+  }
+  const auto launched = test_launch(system, gpu);
+  if (launched) return {Verdict::runs, "the test kernel ran"};
+  if (launched.error().driver_code == cuda::ERROR_NOT_SUPPORTED && origin == Origin::simulated) {
+    return {Verdict::unknown, "the stand-in driver runs no kernels"};
+  }
+  if (launched.error().driver_code == cuda::ERROR_JIT_COMPILATION_DISABLED) {
+    return {Verdict::unknown, "the test kernel is PTX, and CUDA_DISABLE_PTX_JIT is set", "unset CUDA_DISABLE_PTX_JIT"};
+  }
+  return {Verdict::fails, launched.error().message, "run 'gpuscope doctor' to find the cause"};
+}
+
+/// A step that fails decides; otherwise it is the first that was taken.
+Judgement sum_up(const GpuCheck& checked) {
+  std::vector<Judgement> steps;
+  for (const auto* step : {&checked.files, &checked.launch, &checked.requirement}) {
+    if (*step) steps.push_back(**step);
+  }
+  if (steps.empty()) return {Verdict::unknown, "nothing was checked"};
+  const auto passes = [](const Judgement& step) { return step.verdict != Verdict::fails; };
+  if (!std::ranges::all_of(steps, passes)) std::erase_if(steps, passes);
+  Judgement whole = steps.front();
+  for (const Judgement& step : std::span(steps).subspan(1)) {
+    whole.reason += "; " + step.reason;
+    if (whole.fix.empty()) whole.fix = step.fix;
+  }
+  return whole;
+}
+
+Verdict verdict_on_all(std::span<const GpuCheck> gpus) {
+  if (gpus.empty()) return Verdict::fails;
+  Verdict worst = Verdict::unknown;
+  bool files_unjudged = false;
+  for (const GpuCheck& checked : gpus) {
+    worst = std::max(worst, checked.whole.verdict);
+    files_unjudged |= checked.files && checked.files->verdict == Verdict::unknown;
+  }
+  return worst != Verdict::fails && files_unjudged ? Verdict::unknown : worst;
+}
+
+}  // namespace
+
+Request check_request() {
+  Request request{
+      {field("state"), field("name"), field("uuid"), field("compute_cap"), field("cuda_version"), field("memory.free")},
+      {.processes = true}};
+  std::ranges::copy(usage_fields, std::back_inserter(request.fields));
+  return request;
+}
+
+Judgement judge(std::span<const CodeFile> files, const Gpu& gpu, JitSettings jit) {
+  const auto platform = platform_of(gpu, jit);
+  return platform ? judge(files, *platform) : platform.error();
+}
+
+bool runs_a_job(const Gpu& gpu) {
+  const auto usage = usage_of(gpu);
+  return usage && !usage->load_alone;
+}
+
+Machine imagine(std::span<const Target> targets) {
+  Machine machine{.origin = Origin::described, .recording = "--target"};
+  for (const Target& target : targets) {
+    Gpu& gpu = machine.gpus.emplace_back();
+    gpu.set(field("index"), std::ssize(machine.gpus) - 1);
+    gpu.set(field("state"), "ok");
+    gpu.set(field("name"), Target{target.capability}.name());
+    gpu.set(field("compute_cap"), target.capability.version());
+  }
+  return machine;
+}
+
+Result<std::vector<Target>> targets_of(const Machine& machine) {
+  std::vector<Target> targets;
+  for (const Gpu& gpu : machine.gpus) {
+    const auto capability = gpu.get<"compute_cap">();
+    if (!capability) {
+      return failure(machine.recording.empty() ? ErrorKind::driver_failed : ErrorKind::bad_input,
+                     formatted("{} of {} has no known compute capability ({})", gpu.label(), printable(machine.host),
+                               to_string(capability.error())));
+    }
+    targets.push_back({Capability::of(*capability)});
+  }
+  return targets;
+}
+
+Result<void> test_launch(const System& system, const Gpu& gpu) {
+  if (!system.is_live()) return bad_input("a recording cannot launch a kernel");
+  return without_throwing([&] { return probe_launch(gpu, system.options().timeout); });
+}
+
+CheckReport check(const System& system, std::span<const Machine> machines, CheckOptions options) {
+  CheckReport report;
+  if (options.files) report.files.swap(*options.files);
+  for (const Machine& machine : machines) {
+    for (const Gpu& gpu : machine.gpus) {
+      GpuCheck checked{machine.host, gpu};
+      if (gpu.answers()) {
+        if (options.files) check_files(checked, options, report);
+        if (!options.require.empty()) checked.requirement = check_requirement(gpu, options.require);
+        if (options.launch != Launch::never) checked.launch = check_launch(system, machine.origin, gpu, options.launch);
+      }
+      checked.whole = gpu.answers() ? sum_up(checked) : silent_gpu(gpu);
+      report.gpus.push_back(std::move(checked));
+    }
+  }
+  report.verdict = verdict_on_all(report.gpus);
+  const auto is_unread = [](const CodeFile& file) { return file.named && !file.problem.empty(); };
+  if (report.verdict != Verdict::fails && std::ranges::any_of(report.files, is_unread))
+    report.verdict = Verdict::unknown;
+  if (std::ranges::any_of(machines, &Machine::has_dead_driver)) report.verdict = Verdict::fails;
+  return report;
+}
+
+}  // namespace gpuscope

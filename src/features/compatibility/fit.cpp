@@ -1,0 +1,36 @@
+#include "features/compatibility/fit.hpp"
+
+#include <algorithm>
+
+namespace gpuscope {
+namespace {
+
+constexpr Capability orin{8, 7};
+constexpr Capability jetsons[] = {{3, 2}, {5, 3}, {6, 2}, {7, 2}, orin};
+
+bool is_jetson(Capability capability) { return std::ranges::find(jetsons, capability) != std::end(jetsons); }
+
+/// CUDA 13.0 renumbered Thor, which also takes it out of the family of 10.0.
+Capability renumbered(Capability capability) {
+  return capability == Capability{10, 1} ? Capability{11, 0} : capability;
+}
+
+bool in_family_of(Capability code, Capability gpu) { return code.major == gpu.major && code.minor <= gpu.minor; }
+
+}  // namespace
+
+bool sass_fits(const Target& code, Capability gpu, const std::optional<Version>& cuda) {
+  if (renumbered(code.capability) == renumbered(gpu)) return true;
+  if (code.suffix == Suffix::architecture || is_jetson(code.capability)) return false;
+  if (is_jetson(gpu) && !(gpu == orin && cuda >= orin_unified_in())) return false;
+  return in_family_of(renumbered(code.capability), renumbered(gpu));
+}
+
+bool ptx_fits(const Target& code, Capability gpu) {
+  const Capability built = renumbered(code.capability);
+  if (code.suffix == Suffix::architecture) return built == renumbered(gpu);
+  if (code.suffix == Suffix::family) return in_family_of(built, renumbered(gpu));
+  return built <= renumbered(gpu);
+}
+
+}  // namespace gpuscope

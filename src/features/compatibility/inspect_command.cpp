@@ -1,0 +1,36 @@
+#include "cli/load_machines.hpp"
+#include "features/compatibility/check_json.hpp"
+#include "features/compatibility/check_text.hpp"
+#include "features/compatibility/public.hpp"
+
+namespace gpuscope::cli {
+namespace {
+
+int run_inspect(const Arguments& arguments) {
+  const Inspection inspection = scan(arguments.operands);
+  if (arguments.has("--json")) {
+    print_json(joined({{"schema", schema_version}}, inspection_json(inspection)));
+  } else {
+    print(inspection_text(inspection, Style::of(stdout)));
+  }
+  return named_file_unreadable(inspection.files) ? Exit::bad_usage : Exit::done;
+}
+
+constexpr Example inspect_examples[] = {{"build/app", "what a program was built for"},
+                                        {".venv", "every library of a Python environment"},
+                                        {"dist/*.whl --json", "wheels, without unpacking them"}};
+
+}  // namespace
+
+extern const Command inspect_command{
+    .name = "inspect",
+    .operands = "PATH...",
+    .summary = "the GPU code in files, wheels and folders",
+    .description =
+        "Lists the machine code and PTX in executables, libraries, objects, DLLs, .fatbin, .cubin and .ptx "
+        "files, wheels and whole folders. It reads headers, and never loads or runs anything.",
+    .options = {json_option},
+    .examples = inspect_examples,
+    .run = run_inspect};
+
+}  // namespace gpuscope::cli

@@ -1,0 +1,139 @@
+// The driver loads containers one by one, when a program first calls into them, and large libraries call some only on
+// the GPU they were built for. So a file is judged by its general containers: those built for the most architectures.
+
+#include "features/compatibility/loading.hpp"
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "features/compatibility/fit.hpp"
+#include "features/compatibility/releases.hpp"
+
+namespace gpuscope {
+namespace {
+
+bool is_ptx(const Image& image) { return image.kind == ImageKind::ptx; }
+
+Loading load_container(const ContainerGroup& group, const Platform& platform) {
+  using enum Loading::Kind;
+  Loading best{no_image, nullptr, &group};
+  // Images are sorted, so among equals the newest target wins, as it does in the driver.
+  const auto offer = [&](Loading::Kind kind, const Image& image) {
+    if (kind <= best.kind) best = {kind, &image, &group};
+  };
+  const bool compiled =
+      std::ranges::any_of(group.images, [](const Image& image) { return image.kind != ImageKind::lto; });
+  if (!compiled) return {not_compiled, nullptr, &group};
+  for (const Image& image : group.images) {
+    if (image.kind == ImageKind::sass && !platform.jit.forced &&
+        sass_fits(image.target, platform.capability, platform.cuda)) {
+      offer(sass, image);
+    } else if (is_ptx(image) && ptx_fits(image.target, platform.capability)) {
+      const bool known = !platform.cuda || !image.ptx_isa || cuda_for_ptx(*image.ptx_isa) <= *platform.cuda;
+      offer(platform.jit.disabled ? jit_disabled : known ? ptx : ptx_too_new, image);
+    }
+  }
+  return best;
+}
+
+/// A program linked from relocatable code has machine code alone. Where that does not fit, the driver links it again
+/// from the pieces, all of which it then needs.
+std::optional<Loading> link_again(const CodeFile& file, const Platform& platform) {
+  std::optional<Loading> worst;
+  for (const ContainerGroup& group : file.relinkable) {
+    const Loading piece = load_container(group, platform);
+    if (!group.empty && (!worst || piece.kind > worst->kind)) worst = piece;
+  }
+  // Pieces that fit as they are were left out of the link on purpose, or belong to another.
+  if (worst && (worst->kind == Loading::Kind::sass || worst->kind == Loading::Kind::no_image)) return std::nullopt;
+  return worst;
+}
+
+/// Empty for code with the suffix a alone, which is special by its nature.
+std::set<Capability> range_of(const ContainerGroup& group) {
+  std::set<Capability> range;
+  bool general = false;
+  for (const Image& image : group.images) {
+    range.insert(image.target.capability);
+    general |= image.target.suffix != Suffix::architecture;
+  }
+  return general ? range : std::set<Capability>();
+}
+
+/// The containers that are built for the same architectures. A program needs them all or none.
+struct Part {
+  Loading loading;
+  std::uint64_t containers = 0;
+  std::uint64_t bytes = 0;
+};
+
+using Parts = std::map<std::set<Capability>, Part>;
+
+Loading loading_of_widest(const Parts& parts) {
+  std::size_t widest = 0;
+  for (const auto& [range, part] : parts) widest = std::max(widest, range.size());
+  Loading worst{Loading::Kind::sass};
+  bool some_load = false;
+  for (const auto& [range, part] : parts) {
+    // Special code that fits hints that the program chooses by GPU, where the rest is for one architecture too.
+    if (range.empty() && widest == 1) some_load |= !part.loading.fails();
+    if (range.size() < widest) continue;
+    some_load |= !part.loading.fails();
+    if (part.loading.kind >= worst.kind) worst = part.loading;
+  }
+  if (worst.fails() && some_load) worst.kind = Loading::Kind::parts_disagree;
+  return worst;
+}
+
+/// PyTorch builds a few files for extra architectures. Those are its widest containers, and do not make it run there.
+std::optional<Loading> failure_of_bulk(const Parts& parts) {
+  constexpr std::uint64_t overwhelming = 10;
+  Part passing;
+  Part failing;
+  const Part* largest = nullptr;
+  for (const auto& [range, part] : parts) {
+    if (range.empty()) continue;
+    Part& side = part.loading.fails() ? failing : passing;
+    side.containers += part.containers;
+    side.bytes += part.bytes;
+    if (part.loading.fails() && (!largest || part.bytes > largest->bytes)) largest = &part;
+  }
+  const bool bulk =
+      failing.containers > overwhelming * passing.containers && failing.bytes > overwhelming * passing.bytes;
+  return bulk && passing.containers > 0 ? std::optional(largest->loading) : std::nullopt;
+}
+
+}  // namespace
+
+Loading loading_of(const CodeFile& file, const Platform& platform) {
+  const std::optional<Loading> relinked = link_again(file, platform);
+  Parts parts;
+  std::uint64_t containers = 0;
+  std::uint64_t stranded = 0;
+  for (const ContainerGroup& group : file.containers) {
+    if (group.empty) continue;
+    Loading loading = load_container(group, platform);
+    if (loading.kind == Loading::Kind::no_image && relinked && std::ranges::none_of(group.images, is_ptx)) {
+      loading = *relinked;
+    }
+    containers += group.count;
+    if (loading.fails()) stranded += group.count;
+
+    const auto range = range_of(group);
+    Part& part = parts.try_emplace(range, Part{loading}).first->second;
+    // Special code is called only on its own GPU, so there it is enough that some of it fits.
+    if (range.empty() ? loading.kind < part.loading.kind : loading.kind > part.loading.kind) part.loading = loading;
+    part.containers += group.count;
+    part.bytes += group.bytes;
+  }
+  if (parts.empty()) return {};
+
+  Loading loading = loading_of_widest(parts);
+  if (!loading.fails()) loading = failure_of_bulk(parts).value_or(loading);
+  loading.containers = containers;
+  loading.stranded = stranded;
+  return loading;
+}
+
+}  // namespace gpuscope

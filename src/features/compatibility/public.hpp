@@ -1,0 +1,28 @@
+#pragma once
+
+#include <gpuscope/binary.hpp>
+#include "cli/load_machines.hpp"
+#include "output/gpu_table.hpp"
+
+// What other features' commands may use: --target in place of real GPUs, and paths to inspect.
+namespace gpuscope::cli {
+
+/// As look(), but with --target one made-up GPU for each architecture, which has only a name and a capability.
+[[nodiscard]] Sight look_or_imagine(const Arguments& arguments, Request request, Scope scope);
+
+[[nodiscard]] Subject subject_of(const Arguments& arguments, const Sight& sight);
+
+/// Nothing, after a word on standard error, where this machine has no driver or no GPU.
+[[nodiscard]] std::optional<Sight> look_if_any_gpu(const Arguments& arguments, Request request, Scope scope);
+
+/// Prints the document after the usual header, or its "gpus" as CSV, or the text.
+void print_answer(const Arguments& arguments, const Sight& sight, Json::Object document, const std::string& text);
+
+/// Inspects the paths, with a progress bar on a terminal if that takes long. Files that cannot be read are named on
+/// standard error.
+[[nodiscard]] Inspection scan(std::span<const std::string> paths);
+
+/// Whether a file that the user named could not be read. One that was only found in a folder does not count.
+[[nodiscard]] bool named_file_unreadable(std::span<const CodeFile> files);
+
+}  // namespace gpuscope::cli

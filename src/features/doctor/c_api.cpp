@@ -1,0 +1,1 @@
+#include <gpuscope/diagnosis.hpp>

@@ -1,0 +1,153 @@
+#include "features/drop_ins/smi_text.hpp"
+
+#include <ctime>
+
+#include "base/text.hpp"
+#include "model/values.hpp"
+
+namespace gpuscope::smi {
+namespace {
+
+// Each table goes by the start of a field's name, and its first match counts.
+template <class Row, std::size_t size>
+const Row* row_for(FieldId id, const Row (&table)[size]) {
+  const auto* found =
+      std::ranges::find_if(table, [&](const Row& row) { return describe(id).name.starts_with(row.start); });
+  return found == std::end(table) ? nullptr : found;
+}
+
+struct FlagWords {
+  std::string_view start, yes, no;
+};
+constexpr FlagWords flag_spellings[] = {{"clocks_event_reasons.", "Active", "Not Active"},
+                                        {"display_attached", "Yes", "No"},
+                                        {"ecc.errors.", "Yes", "No"},
+                                        {"retired_pages.", "Yes", "No"},
+                                        {"remapped_rows.", "Yes", "No"},
+                                        {"fabric.", "True", "False"},
+                                        {"vgpu_device_capability.mig_timeSlicing_mode", "Enabled", "Disabled"},
+                                        {"vgpu_", "Supported", "Not Supported"},
+                                        {"power_smoothing.", "Supported", "Not Supported"},
+                                        {"", "Enabled", "Disabled"}};
+
+struct WordCase {
+  enum Kind { capitals, title, title_joined } kind;
+  std::string_view start;
+};
+constexpr WordCase word_cases[] = {{WordCase::capitals, "pstate"},
+                                   {WordCase::capitals, "driver_model."},
+                                   {WordCase::capitals, "addressing_mode"},
+                                   {WordCase::title_joined, "compute_mode"},
+                                   {WordCase::title, "gom."},
+                                   {WordCase::title, "gpu_recovery_action"},
+                                   {WordCase::title, "fabric.stat"},
+                                   {WordCase::title, "fabric.health."},
+                                   {WordCase::title, "platform.peer_type"}};
+
+struct Deprecation {
+  std::string_view start;
+  int driver;
+};
+constexpr Deprecation deprecations[] = {{"display_mode", 580},
+                                        {"power.management", 590},
+                                        {"clocks.applications.", 590},
+                                        {"clocks.default_applications.", 590}};
+
+struct Scale {
+  std::string_view unit;
+  double factor = 1;
+};
+
+Scale scale_of(FieldId id) {
+  switch (describe(id).kind.unit) {
+    case Unit::bytes: return {"MiB", 0x1p-20};
+    case Unit::watts: return {"W"};
+    case Unit::megahertz: return {"MHz"};
+    case Unit::percent: return {"%"};
+    case Unit::seconds:
+      if (id == field("power_smoothing.window_multiplier")) return {"ms", 1e3};
+      return {id == field("encoder.stats.averageLatency") ? "" : "us", 1e6};
+    default: return {};
+  }
+}
+
+std::string with_unit(std::string number, std::string_view unit, bool units) {
+  return units && !unit.empty() ? formatted("{} {}", number, unit) : std::move(number);
+}
+
+std::string absent(Reason reason) {
+  switch (reason) {
+    case Reason::no_permission: return "[Insufficient Permissions]";
+    case Reason::gpu_lost: return "[GPU is lost]";
+    case Reason::timed_out: return "[Timeout]";
+    case Reason::implausible:
+    case Reason::driver_error: return "[Unknown Error]";
+    default: return "[N/A]";
+  }
+}
+
+std::string recased(const std::string& word, WordCase::Kind kind) {
+  if (kind == WordCase::capitals && word != "none") return upper(word);
+  std::vector<std::string> parts;
+  for (const auto part : split(word, '_')) {
+    parts.push_back(part == "and"   ? std::string(part)
+                    : part == "p2p" ? upper(part)
+                                    : upper(part.substr(0, 1)).append(part.substr(!part.empty())));
+  }
+  return join(parts, kind == WordCase::title_joined ? "_" : " ");
+}
+
+}  // namespace
+
+std::string heading(FieldId id) {
+  const auto unit = scale_of(id).unit;
+  return unit.empty() ? std::string(describe(id).name) : formatted("{} [{}]", describe(id).name, unit);
+}
+
+std::optional<FieldId> needs_context(FieldId id) {
+  if (row_for(id, deprecations) != nullptr) return field("driver_version");
+  return id == field("platform.chassis_serial_number") ? std::optional(field("platform.peer_type")) : std::nullopt;
+}
+
+std::string mebibytes(const Reading<std::int64_t>& bytes, bool units) {
+  constexpr std::int64_t mebibyte = 1 << 20;
+  return bytes ? with_unit(std::to_string((*bytes + mebibyte - 1) / mebibyte), "MiB", units) : absent(bytes.error());
+}
+
+std::string clock_text() {
+  const auto now = std::chrono::system_clock::now();
+  const std::time_t seconds = std::chrono::system_clock::to_time_t(now);
+  char text[32] = {};
+  std::strftime(text, sizeof text, "%Y/%m/%d %H:%M:%S", std::localtime(&seconds));
+  return formatted("{}.{:03}", text, now.time_since_epoch() / std::chrono::milliseconds(1) % 1000);
+}
+
+std::string cell(const Gpu& gpu, FieldId id, bool units) {
+  if (id == field("timestamp")) return clock_text();
+  const Deprecation* deprecation = row_for(id, deprecations);
+  if (deprecation != nullptr && gpu.get<"driver_version">().value_or(Version()).part(0) >= deprecation->driver) {
+    return "[Requested functionality has been deprecated]";
+  }
+  const Field& row = describe(id);
+  const auto reading = gpu.reading(id);
+  if (!reading && id == field("platform.chassis_serial_number") && gpu.get<"platform.peer_type">()) return "";
+  if (!reading && absent(reading.error()) == "[N/A]" &&
+      (row.name.starts_with("fabric.") || id == field("temperature.memory")))
+    return "N/A";
+  if (!reading) return absent(reading.error());
+
+  if (row.kind.unit == Unit::bytes) return mebibytes(as<std::int64_t>(reading), units);
+  if (const auto* flag = std::get_if<bool>(&*reading)) {
+    const FlagWords& words = *row_for(id, flag_spellings);
+    return std::string(*flag ? words.yes : words.no);
+  }
+  if (const auto number = number_in(*reading); number && row.kind.unit != Unit::none) {
+    const Scale scale = scale_of(id);
+    return with_unit(formatted("{:.{}f}", *number * scale.factor, row.kind.unit == Unit::watts ? 2 : 0), scale.unit,
+                     units);
+  }
+  const WordCase* word_case = row_for(id, word_cases);
+  return word_case != nullptr ? recased(to_string(*reading), word_case->kind) : printable(to_string(*reading));
+}
+
+}  // namespace gpuscope::smi

@@ -1,0 +1,87 @@
+#include "base/text.hpp"
+#include "cli/load_machines.hpp"
+#include "features/export/node_labels.hpp"
+#include "features/export/slurm_gres.hpp"
+#include "os/files.hpp"
+#include "os/host.hpp"
+
+namespace gpuscope::cli {
+namespace {
+
+int write_export(const Arguments& arguments, const Sight& sight, const std::string& lines) {
+  const std::string origin = provenance(sight.machines);
+  write_output(arguments, origin.empty() ? lines : formatted("# {}\n{}", origin, lines));
+  return Exit::done;
+}
+
+int run_slurm_gres(const Arguments& arguments) {
+  const Sight sight = look(arguments, gres_request());
+  if (sight.unreadable) return Exit::bad_usage;
+  const bool recorded = arguments.has("--from");
+  const auto sockets = recorded ? std::vector<kernel::CpuSocket>() : kernel::cpu_sockets();
+  std::string lines;
+  for (const Machine& machine : sight.machines) {
+    lines += must(gres_lines(machine, sockets, sight.fleet || arguments.has("--node-name")));
+  }
+  if (sockets.empty())
+    warn(formatted("Cores is left out: {} does not tell of CPU sockets", recorded ? "a recording" : "sysfs"));
+  return write_export(arguments, sight, lines);
+}
+
+int run_k8s_labels(const Arguments& arguments) {
+  NodeLabelOptions options{
+      .mig = static_cast<MigStrategy>(arguments.choice("--mig-strategy", mig_strategy_names).value_or(0)),
+      .now = std::chrono::system_clock::now(),
+      .lifetime = arguments.duration("--expire")};
+  const Sight sight = look(arguments, node_labels_request());
+  if (sight.fleet) fail(bad_input("labels tell of one node, so --from must name one machine"));
+  if (!arguments.has("--from")) {
+    options.machine_type = os::read_attribute(os::sysroot() + "/sys/class/dmi/id/product_name").value_or("");
+  }
+  const NodeLabels labels = must(node_labels(sight.machines.front(), options));
+  for (const auto& warning : labels.warnings) warn(warning);
+  return write_export(arguments, sight, labels.file);
+}
+
+constexpr Option export_options[] = {{"-o,--output", "FILE", "replace this file, whole or not at all"}};
+
+constexpr Option gres_options[] = {
+    {"--node-name", "", "start each line with NodeName=HOST, for a file that nodes share; a fleet always gets it"}};
+
+constexpr Example gres_examples[] = {
+    {"-o /etc/slurm/gres.conf", "for this node"},
+    {"--from snapshots/", "for a whole cluster"},
+};
+
+constexpr Option k8s_options[] = {
+    {"--mig-strategy", "STRATEGY", "none (the default), single or mixed, as NVIDIA's device plugin is set"},
+    {"--expire", "DURATION", "have the labels removed after this long, unless the file is written again"},
+};
+
+constexpr Example k8s_examples[] = {
+    {"-o /etc/kubernetes/node-feature-discovery/features.d/gpuscope", "label this node"},
+};
+
+}  // namespace
+
+extern const Command slurm_gres_command{
+    .name = "export slurm-gres",
+    .summary = "this machine as lines of Slurm's gres.conf",
+    .description =
+        "Writes a line for each GPU or MIG instance, with its type, device files, nearest cores and NVLinks. If a GPU "
+        "does not answer, it writes nothing.",
+    .options = {export_options, gres_options, source_options},
+    .examples = gres_examples,
+    .run = run_slurm_gres};
+
+extern const Command k8s_labels_command{
+    .name = "export k8s-labels",
+    .summary = "this machine as Kubernetes node labels",
+    .description =
+        "Writes a file for Node Feature Discovery, with the label names of NVIDIA's gpu-feature-discovery. Only GPUs "
+        "that answer are counted.",
+    .options = {export_options, k8s_options, source_options},
+    .examples = k8s_examples,
+    .run = run_k8s_labels};
+
+}  // namespace gpuscope::cli

@@ -1,0 +1,114 @@
+#include "features/export/slurm_gres.hpp"
+
+#include <cctype>
+#include <map>
+
+#include "base/text.hpp"
+#include "base/units.hpp"
+#include "model/bus_id.hpp"
+#include "model/names.hpp"
+#include "model/peers.hpp"
+
+namespace gpuscope {
+namespace {
+
+std::string slurm_word(std::string text) {
+  std::ranges::replace_if(text, [](unsigned char c) { return std::isalnum(c) == 0 && c != '-' && c != '.'; }, '_');
+  return text;
+}
+
+// Slurm counts cores, not CPUs, socket by socket, and wants whole sockets.
+std::string cores_near(const Gpu& gpu, std::span<const kernel::CpuSocket> sockets) {
+  const auto near = parse_range_list(gpu.get<"cpu_affinity">().value_or(""));
+  std::vector<int> cores;
+  int first = 0;
+  for (const auto& socket : sockets) {
+    const bool is_near = std::ranges::find_first_of(socket.cpus, near) != socket.cpus.end();
+    for (int core = 0; is_near && core < socket.cores; ++core) cores.push_back(first + core);
+    first += socket.cores;
+  }
+  return cores.empty() ? "" : " Cores=" + to_range_list(cores);
+}
+
+// Even with no NVLink: from the place of the -1, Slurm learns the order in which CUDA numbers the GPUs.
+std::string links_of(const Gpu& gpu, std::span<const Gpu> in_bus_order) {
+  if (!gpu.peers) return "";
+  std::vector<std::string> counts;
+  for (const Gpu& other : in_bus_order) {
+    const Peer* peer = find_peer(gpu, other);
+    counts.push_back(std::to_string(&other == &gpu ? -1 : peer != nullptr ? peer->nvlinks : 0));
+  }
+  return " Links=" + join(counts, ",");
+}
+
+// The driver's fixed table, as in /proc/driver/nvidia-caps/mig-minors: after 0, config and monitor, each GPU has 15 GPU
+// instances, each followed by its 8 compute instances.
+std::string instance_files(std::int64_t minor, std::int64_t gpu_instance, std::int64_t compute_instance) {
+  const std::int64_t access = 3 + (minor * 15 + gpu_instance) * 9;
+  return formatted(" MultipleFiles=/dev/nvidia{},/dev/nvidia-caps/nvidia-cap{},/dev/nvidia-caps/nvidia-cap{}", minor,
+                   access, access + 1 + compute_instance);
+}
+
+std::optional<std::string> gap_in(const Gpu& gpu) {
+  if (const auto reason = reason_for_state(gpu)) return std::string(to_string(*reason));
+  const auto lacks = [](const Gpu& part, std::initializer_list<FieldId> ids) -> std::optional<std::string> {
+    const auto* id = std::ranges::find_if(ids, [&](FieldId one) { return !part.reading(one); });
+    return id == ids.end() ? std::nullopt : std::optional(formatted("no {}", describe(*id).name));
+  };
+  for (const Gpu& instance : gpu.instances) {
+    if (auto gap = lacks(instance, {field("mig.profile"), field("mig.gpu_instance"), field("mig.compute_instance")})) {
+      return gap;
+    }
+  }
+  return lacks(gpu, {field("name"), field("minor_number"), field("pci.bus_id")});
+}
+
+bool is_split(const Gpu& gpu) { return gpu.get<"mig.mode.current">() == true || !gpu.instances.empty(); }
+
+}  // namespace
+
+Request gres_request() {
+  return {
+      {field("index"), field("state"), field("name"), field("minor_number"), field("pci.bus_id"), field("cpu_affinity"),
+       field("mig.mode.current"), field("mig.profile"), field("mig.gpu_instance"), field("mig.compute_instance")},
+      {.instances = true, .peers = true}};
+}
+
+Result<std::string> gres_lines(const Machine& machine, std::span<const kernel::CpuSocket> sockets, bool name_the_node) {
+  const std::string node = slurm_word(std::string(split(machine.host, '.').front()));
+  for (const Gpu& gpu : machine.gpus) {
+    if (const auto gap = gap_in(gpu)) {
+      return failure(machine.recording.empty() ? ErrorKind::driver_failed : ErrorKind::bad_input,
+                     formatted("cannot describe {} of {} to Slurm: {}", gpu.label(), node, *gap));
+    }
+  }
+  std::vector<Gpu> gpus = machine.gpus;
+  std::ranges::sort(gpus, {}, [](const Gpu& gpu) { return BusId::parse(*gpu.get<"pci.bus_id">()); });
+  const bool has_mig = std::ranges::any_of(gpus, is_split);
+
+  std::string lines;
+  std::map<std::string, int> counts;
+  for (const Gpu& gpu : gpus) {
+    const auto add = [&](const std::string& model, const std::string& files, const std::string& links) {
+      const std::string type = lower(slurm_word(model));
+      ++counts[type];
+      lines += formatted("{}Name=gpu Type={}{}{}{} Flags=nvidia_gpu_env\n",
+                         name_the_node ? "NodeName=" + node + ' ' : "", type, files, cores_near(gpu, sockets), links);
+    };
+    const std::string name = *gpu.get<"name">();
+    const std::int64_t minor = *gpu.get<"minor_number">();
+    // Links has a place for each GPU that Slurm is given, and instances have no links.
+    if (!is_split(gpu)) add(name, formatted(" File=/dev/nvidia{}", minor), has_mig ? "" : links_of(gpu, gpus));
+    if (is_split(gpu) && gpu.instances.empty()) lines += formatted("# {} has MIG on and no instance\n", gpu.label());
+    for (const Gpu& part : gpu.instances) {
+      add(name + ' ' + *part.get<"mig.profile">(),
+          instance_files(minor, *part.get<"mig.gpu_instance">(), *part.get<"mig.compute_instance">()), "");
+    }
+  }
+  std::vector<std::string> totals;
+  totals.reserve(counts.size());
+  for (const auto& [type, count] : counts) totals.push_back(formatted("gpu:{}:{}", type, count));
+  return totals.empty() ? lines : formatted("# In slurm.conf: NodeName={} Gres={}\n{}", node, join(totals, ","), lines);
+}
+
+}  // namespace gpuscope

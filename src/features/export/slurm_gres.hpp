@@ -1,0 +1,16 @@
+#pragma once
+
+#include <gpuscope/request.hpp>
+
+#include "sources/nvidia/kernel/cpu_sockets.hpp"
+
+namespace gpuscope {
+
+[[nodiscard]] Request gres_request();
+
+/// One machine's lines of gres.conf. Without sockets they have no Cores. It fails if a GPU cannot be described, because
+/// a node that offers fewer than slurm.conf says is drained.
+[[nodiscard]] Result<std::string> gres_lines(const Machine& machine, std::span<const kernel::CpuSocket> sockets,
+                                             bool name_the_node);
+
+}  // namespace gpuscope

@@ -1,0 +1,171 @@
+#include "features/metrics/dcgm_metrics.hpp"
+
+#include <cmath>
+
+#include "base/text.hpp"
+#include "features/metrics/metric_values.hpp"
+#include "output/readings.hpp"
+
+namespace gpuscope {
+namespace {
+
+/// The unit up to 4.8. From 4.9 on, every metric is in a base unit.
+enum class OldUnit { catalogue, base, mebibytes, millijoules };
+
+struct DcgmRow {  // NOLINT(*.Padding): in the order that reads best in the table.
+  FieldId id;
+  std::string_view old_name;
+  std::string_view new_name;
+  OldUnit old_unit = OldUnit::catalogue;
+};
+
+// Each name follows DCGM_FI_.
+constexpr DcgmRow dcgm_rows[] = {
+    {field("clocks.sm"), "DEV_SM_CLOCK", "DEV_SM_CLOCK_HERTZ"},
+    {field("clocks.mem"), "DEV_MEM_CLOCK", "DEV_MEMORY_CLOCK_HERTZ"},
+    {field("temperature.memory"), "DEV_MEMORY_TEMP", "DEV_MEMORY_TEMP_CELSIUS"},
+    {field("temperature.gpu"), "DEV_GPU_TEMP", "DEV_GPU_TEMP_CELSIUS"},
+    {field("power.draw"), "DEV_POWER_USAGE", "DEV_BOARD_POWER_WATTS"},
+    {field("energy"), "DEV_TOTAL_ENERGY_CONSUMPTION", "DEV_GPU_ENERGY_JOULES_TOTAL", OldUnit::millijoules},
+    {field("pcie.replays"), "DEV_PCIE_REPLAY_COUNTER", "DEV_PCIE_REPLAY_TOTAL"},
+    {field("utilization.gpu"), "DEV_GPU_UTIL", "DEV_GPU_UTIL_RATIO"},
+    {field("utilization.memory"), "DEV_MEM_COPY_UTIL", "DEV_MEMORY_UTIL_RATIO"},
+    {field("utilization.encoder"), "DEV_ENC_UTIL", "DEV_ENC_UTIL_RATIO"},
+    {field("utilization.decoder"), "DEV_DEC_UTIL", "DEV_DEC_UTIL_RATIO"},
+    {field("memory.free"), "DEV_FB_FREE", "DEV_FB_FREE_BYTES", OldUnit::mebibytes},
+    {field("memory.used"), "DEV_FB_USED", "DEV_FB_USED_BYTES", OldUnit::mebibytes},
+    {field("memory.reserved"), "DEV_FB_RESERVED", "DEV_FB_RESERVED_BYTES", OldUnit::mebibytes},
+    {field("memory.total"), "", "DEV_FB_CAPACITY_BYTES"},
+    {field("vgpu.licensed"), "DEV_VGPU_LICENSE_STATUS", "DEV_VGPU_LICENSE_STATUS"},
+    {field("remapped_rows.uncorrectable"), "DEV_UNCORRECTABLE_REMAPPED_ROWS", "DEV_ROW_REMAP_UNCORRECTABLE_TOTAL"},
+    {field("remapped_rows.correctable"), "DEV_CORRECTABLE_REMAPPED_ROWS", "DEV_ROW_REMAP_CORRECTABLE_TOTAL"},
+    {field("remapped_rows.failure"), "DEV_ROW_REMAP_FAILURE", "DEV_ROW_REMAP_FAILED"},
+    {field("activity.graphics"), "PROF_GR_ENGINE_ACTIVE", "PROF_GR_ENGINE_UTIL_RATIO", OldUnit::base},
+    {field("activity.tensor"), "PROF_PIPE_TENSOR_ACTIVE", "PROF_TENSOR_UTIL_RATIO", OldUnit::base},
+    {field("activity.dram"), "PROF_DRAM_ACTIVE", "PROF_DRAM_UTIL_RATIO", OldUnit::base},
+    {field("pcie.tx"), "PROF_PCIE_TX_BYTES", "PROF_PCIE_TX_BYTES"},
+    {field("pcie.rx"), "PROF_PCIE_RX_BYTES", "PROF_PCIE_RX_BYTES"},
+};
+
+// The common ones. NVIDIA's Xid catalogue has the rest.
+constexpr std::pair<std::int64_t, std::string_view> xid_meanings[] = {
+    {0, "No Error"},
+    {13, "Graphics Engine Exception"},
+    {31, "GPU memory page fault"},
+    {43, "GPU stopped processing"},
+    {45, "Preemptive cleanup, due to previous errors"},
+    {48, "Double Bit ECC Error"},
+    {63, "ECC page retirement or row remapping recording event"},
+    {64, "ECC page retirement or row remapper recording failure"},
+    {74, "NVLINK Error"},
+    {79, "GPU has fallen off the bus"},
+    {92, "High single-bit ECC error rate"},
+    {94, "Contained ECC error"},
+    {95, "Uncontained ECC error"},
+    {119, "GSP RPC Timeout"},
+    {120, "GSP Error"},
+};
+
+/// dcgm-exporter has a row for each GPU, but under MIG one for each GPU instance in its place.
+struct DcgmEntity {
+  const WatchedGpu* whole;
+  const Gpu* part;
+  Labels labels;
+
+  /// An instance repeats its GPU's sensors, but must not claim its GPU's memory or work.
+  [[nodiscard]] const Gpu& source_of(const DcgmRow& row) const {
+    const Section section = describe(row.id).section;
+    const bool its_own = section == Section::memory || section == Section::load || row.new_name.starts_with("PROF_");
+    return its_own ? *part : whole->gpu;
+  }
+};
+
+std::vector<DcgmEntity> dcgm_entities(std::span<const WatchedGpu> gpus, std::string_view host, bool old) {
+  std::vector<DcgmEntity> entities;
+  for (const WatchedGpu& watched : gpus) {
+    const Gpu& gpu = watched.gpu;
+    const std::string index = plain_text(gpu, field("index"));
+    const Labels device = Labels()
+                              .with("gpu", index)
+                              .with("UUID", plain_text(gpu, field("uuid")))
+                              .with("pci_bus_id", plain_text(gpu, field("pci.bus_id")))
+                              .with("device", "nvidia" + index)
+                              .with("modelName", plain_text(gpu, field("name")));
+    const auto add = [&](const Gpu& part) {
+      // 4.8.3 changed Hostname to hostname, and dashboards for 4.8 use either.
+      entities.push_back({&watched, &part,
+                          device.with("GPU_I_PROFILE", plain_text(part, field("mig.profile")))
+                              .with("GPU_I_ID", plain_text(part, field("mig.gpu_instance")))
+                              .with("Hostname", old ? host : "")
+                              .with("hostname", host)
+                              .with(old ? "DCGM_FI_DRIVER_VERSION" : "DCGM_FI_SYSTEM_DRIVER_VERSION",
+                                    plain_text(gpu, field("driver_version")))});
+    };
+    if (gpu.instances.empty()) add(gpu);
+    std::set<std::string> seen;  // Compute instances share their GPU instance's memory.
+    for (const Gpu& instance : gpu.instances) {
+      if (seen.insert(plain_text(instance, field("mig.gpu_instance"))).second) add(instance);
+    }
+  }
+  return entities;
+}
+
+std::optional<double> in_old_unit(const Gpu& gpu, const DcgmRow& row) {
+  const auto value = sample_value(gpu, row.id);
+  if (!value) return value;
+  switch (row.old_unit) {
+    case OldUnit::base: return in_base_unit(gpu, row.id);
+    case OldUnit::mebibytes: return std::floor(*value / 0x1p20);
+    case OldUnit::millijoules: return std::round(*value * 1000);
+    default: return value;
+  }
+}
+
+void add_last_xid(Exposition& page, std::span<const DcgmEntity> entities, bool old) {
+  page.begin(old ? "DCGM_FI_DEV_XID_ERRORS" : "DCGM_FI_DEV_XID_ERROR", Exposition::Kind::gauge, "The last Xid error");
+  for (const DcgmEntity& entity : entities) {
+    if (!entity.whole->xids) continue;
+    const std::int64_t code = entity.whole->xids->last_code;
+    if (code == 0 && !entity.whole->gpu.answers()) continue;
+    const auto* known = std::ranges::find_if(xid_meanings, [&](const auto& row) { return row.first == code; });
+    page.add(entity.labels.with("err_code", std::to_string(code))
+                 .with("err_msg", known == std::end(xid_meanings) ? "Unknown Error" : known->second),
+             static_cast<double>(code));
+  }
+}
+
+// The old metric calls itself a counter, yet is a rate, in thousands of KiB a second.
+void add_nvlink_rate(Exposition& page, std::span<const DcgmEntity> entities, bool old) {
+  page.begin(old ? "DCGM_FI_DEV_NVLINK_BANDWIDTH_TOTAL" : "DCGM_FI_DEV_NVLINK_THROUGHPUT_BYTES_PER_SECOND",
+             old ? Exposition::Kind::counter : Exposition::Kind::gauge, "Rate of traffic over all NVLinks, both ways");
+  for (const DcgmEntity& entity : entities) {
+    if (const auto rate = entity.whole->nvlink_rate) page.add(entity.labels, std::floor(*rate / (old ? 1024e3 : 1)));
+  }
+}
+
+}  // namespace
+
+std::vector<FieldId> dcgm_fields() {
+  std::vector<FieldId> ids{field("nvlink.tx_total"), field("nvlink.rx_total")};
+  for (const DcgmRow& row : dcgm_rows) ids.push_back(row.id);
+  return ids;
+}
+
+void add_dcgm_names(Exposition& page, std::span<const WatchedGpu> gpus, std::string_view host, Naming naming) {
+  const bool old = naming == Naming::dcgm;
+  const auto entities = dcgm_entities(gpus, host, old);
+  for (const DcgmRow& row : dcgm_rows) {
+    const std::string_view name = old ? row.old_name : row.new_name;
+    if (name.empty()) continue;
+    page.begin(formatted("DCGM_FI_{}", name), metric_kind(row.id), describe(row.id).help);
+    for (const DcgmEntity& entity : entities) {
+      const Gpu& source = entity.source_of(row);
+      const auto value = old ? in_old_unit(source, row) : in_base_unit(source, row.id);
+      if (value && entity.whole->gpu.answers()) page.add(entity.labels, *value);
+    }
+  }
+  add_last_xid(page, entities, old);
+  add_nvlink_rate(page, entities, old);
+}
+
+}  // namespace gpuscope

@@ -1,0 +1,245 @@
+#include "features/metrics/metrics.hpp"
+
+#include <cctype>
+
+#include "base/text.hpp"
+#include "features/metrics/dcgm_metrics.hpp"
+#include "features/metrics/metric_values.hpp"
+#include "model/field_set.hpp"
+#include "model/names.hpp"
+#include "output/readings.hpp"
+#include "sources/nvidia/nvml/device.hpp"
+
+namespace gpuscope {
+namespace {
+
+constexpr FieldId default_fields[] = {
+    field("memory.total"),
+    field("memory.reserved"),
+    field("memory.used"),
+    field("memory.free"),
+    field("utilization.gpu"),
+    field("utilization.memory"),
+    field("utilization.encoder"),
+    field("utilization.decoder"),
+    field("activity.graphics"),
+    field("activity.sm"),
+    field("activity.occupancy"),
+    field("activity.tensor"),
+    field("activity.dram"),
+    field("temperature.gpu"),
+    field("temperature.memory"),
+    field("fan.speed"),
+    field("power.draw"),
+    field("energy"),
+    field("enforced.power.limit"),
+    field("clocks.sm"),
+    field("clocks.mem"),
+    field("clocks_event_reasons.sw_power_cap"),
+    field("clocks_event_reasons.hw_slowdown"),
+    field("clocks_event_reasons.hw_thermal_slowdown"),
+    field("clocks_event_reasons.hw_power_brake_slowdown"),
+    field("clocks_event_reasons.sw_thermal_slowdown"),
+    field("pcie.link.gen.current"),
+    field("pcie.link.width.current"),
+    field("pcie.tx"),
+    field("pcie.rx"),
+    field("pcie.replays"),
+    field("nvlink.tx_total"),
+    field("nvlink.rx_total"),
+    field("ecc.errors.corrected.volatile.total"),
+    field("ecc.errors.uncorrected.volatile.total"),
+    field("remapped_rows.correctable"),
+    field("remapped_rows.uncorrectable"),
+    field("remapped_rows.pending"),
+    field("remapped_rows.failure"),
+};
+
+struct InfoLabel {
+  std::string_view name;
+  FieldId id;
+};
+constexpr InfoLabel gpu_info[] = {{"name", field("name")},
+                                  {"pci_bus_id", field("pci.bus_id")},
+                                  {"compute_cap", field("compute_cap")},
+                                  {"driver_version", field("driver_version")},
+                                  {"vbios_version", field("vbios_version")}};
+constexpr InfoLabel instance_info[] = {{"mig_profile", field("mig.profile")},
+                                       {"gpu_instance", field("mig.gpu_instance")},
+                                       {"compute_instance", field("mig.compute_instance")}};
+
+/// One GPU or MIG instance, and the labels that all its series carry.
+struct LabelledGpu {
+  const Gpu* gpu;
+  Labels labels;
+  const XidLog* xids = nullptr;
+};
+
+LabelledGpu labelled(const Gpu& gpu, const Gpu& whole) {
+  return {&gpu, Labels()
+                    .with("gpu", plain_text(whole, field("index")))
+                    .with("uuid", plain_text(gpu, field("uuid")))
+                    .with("mig", plain_text(gpu, field("mig.index")))};
+}
+
+std::string stem_of(FieldId id) {
+  const Field& row = describe(id);
+  std::string stem;
+  for (const char c : row.name) {
+    if (std::isupper(c) != 0 && std::islower(stem.back()) != 0) stem += '_';
+    stem += c == '.' ? '_' : c;
+  }
+  stem = lower(stem);
+  if (row.kind.type == Type::text || row.kind.type == Type::version) return stem + "_info";
+  const bool is_counter = metric_kind(id) == Exposition::Kind::counter;
+  // Prometheus keeps these words for counters and histograms.
+  if (const auto at = stem.find("histogram"); at != std::string::npos)
+    stem.replace(at, sizeof "histogram" - 1, "banks");
+  if (is_counter && stem.ends_with("_total")) stem.resize(stem.rfind('_'));
+  if (stem == "count" || stem.ends_with("_count")) stem.replace(stem.rfind("count"), std::string::npos, "number");
+  return formatted("{}{}{}", stem, base_unit(row.kind.unit).suffix, is_counter ? "_total" : "");
+}
+
+void add_field(Exposition& page, std::string name, FieldId id, std::span<const LabelledGpu> subjects) {
+  page.begin(std::move(name), metric_kind(id), describe(id).help);
+  for (const LabelledGpu& subject : subjects) {
+    if (!subject.gpu->answers()) continue;
+    if (const auto value = in_base_unit(*subject.gpu, id)) {
+      page.add(subject.labels, *value);
+    } else if (subject.gpu->reading(id)) {
+      page.add(subject.labels.with("value", plain_text(*subject.gpu, id)), 1);
+    }
+  }
+}
+
+void add_info(Exposition& page, std::span<const InfoLabel> facts, std::span<const LabelledGpu> subjects) {
+  for (const LabelledGpu& subject : subjects) {
+    Labels labels = subject.labels;
+    for (const auto& [name, id] : facts) labels = labels.with(name, plain_text(*subject.gpu, id));
+    page.add(labels, 1);
+  }
+}
+
+void add_health(Exposition& page, const Observation& observation, std::span<const LabelledGpu> gpus) {
+  using enum Exposition::Kind;
+  page.begin("gpuscope_data_info", gauge, "Where the readings come from: measured, simulated or described");
+  if (observation.driver_up) page.add(Labels().with("origin", name_of(observation.origin, origin_names)), 1);
+  page.begin("gpuscope_driver_up", gauge, "The NVIDIA driver answers");
+  page.add({}, observation.driver_up ? 1 : 0);
+  page.begin("gpuscope_gpu_healthy", gauge, "The GPU answers: 0 if it is lost, hung, denied or gone");
+  for (const LabelledGpu& subject : gpus) {
+    const auto state = subject.gpu->get<"state">();
+    if (state && state != "asleep") page.add(subject.labels, subject.gpu->answers() ? 1 : 0);
+  }
+}
+
+// These outlive the GPU: the last Xid often says why it was lost.
+void add_xids(Exposition& page, std::span<const LabelledGpu> gpus) {
+  using enum Exposition::Kind;
+  page.begin("gpuscope_xid_events_total", counter, "Xid errors since gpuscope started");
+  for (const LabelledGpu& subject : gpus) {
+    if (subject.xids == nullptr) continue;
+    std::int64_t count = 0;
+    for (const auto& [code, tally] : subject.xids->by_code) count += tally.count;
+    page.add(subject.labels, static_cast<double>(count));
+  }
+  const auto add_by_code = [&](auto member) {
+    for (const LabelledGpu& subject : gpus) {
+      if (subject.xids == nullptr) continue;
+      for (const auto& [code, tally] : subject.xids->by_code) {
+        page.add(subject.labels.with("xid", std::to_string(code)), static_cast<double>(tally.*member));
+      }
+    }
+  };
+  page.begin("gpuscope_xid_code_events_total", counter, "Xid errors of this code since gpuscope started");
+  add_by_code(&XidLog::Tally::count);
+  page.begin("gpuscope_xid_last_timestamp_seconds", gauge, "When this Xid was last seen, in Unix time");
+  add_by_code(&XidLog::Tally::last_seen);
+}
+
+void add_list_sizes(Exposition& page, std::span<const LabelledGpu> gpus) {
+  page.begin("gpuscope_processes", Exposition::Kind::gauge, "Processes that use the GPU");
+  for (const auto& [gpu, labels, xids] : gpus) {
+    if (gpu->answers() && gpu->processes) page.add(labels, static_cast<double>(gpu->processes->size()));
+  }
+  page.begin("gpuscope_nvlinks_active", Exposition::Kind::gauge, "NVLinks that are up");
+  for (const auto& [gpu, labels, xids] : gpus) {
+    if (!gpu->answers() || !gpu->links || gpu->links->empty()) continue;
+    page.add(labels, static_cast<double>(std::ranges::count(*gpu->links, true, &Link::active)));
+  }
+}
+
+void add_own_names(Exposition& page, std::span<const LabelledGpu> gpus, std::span<const FieldId> fields) {
+  page.begin("gpuscope_gpu_info", Exposition::Kind::gauge, "What the GPU is");
+  add_info(page, gpu_info, gpus);
+  for (const FieldId id : fields) add_field(page, "gpuscope_" + stem_of(id), id, gpus);
+  add_list_sizes(page, gpus);
+  add_xids(page, gpus);
+
+  // Instances have families of their own, so that a sum over GPUs counts nothing twice.
+  std::vector<LabelledGpu> instances;
+  for (const LabelledGpu& subject : gpus) {
+    if (!subject.gpu->answers()) continue;
+    for (const Gpu& instance : subject.gpu->instances) instances.push_back(labelled(instance, *subject.gpu));
+  }
+  page.begin("gpuscope_mig_info", Exposition::Kind::gauge, "What the MIG instance is");
+  add_info(page, instance_info, instances);
+  for (const FieldId id : fields) {
+    if (std::ranges::count(nvml::instance_fields, id) != 0)
+      add_field(page, "gpuscope_mig_" + stem_of(id), id, instances);
+  }
+}
+
+void add_processes(Exposition& page, std::span<const LabelledGpu> gpus, bool full_commands) {
+  const auto number_text = [](std::optional<std::int64_t> number) { return number ? std::to_string(*number) : ""; };
+  const auto add_each = [&](Reading<std::int64_t> Process::* member, double divisor) {
+    for (const LabelledGpu& subject : gpus) {
+      if (!subject.gpu->answers() || !subject.gpu->processes) continue;
+      for (const Process& process : *subject.gpu->processes) {
+        if (!(process.*member)) continue;
+        page.add(subject.labels.with("gpu_instance", number_text(process.gpu_instance))
+                     .with("compute_instance", number_text(process.compute_instance))
+                     .with("pid", std::to_string(process.pid))
+                     .with("user", process.user)
+                     .with("program", process.program)
+                     .with("command", full_commands ? process.command : ""),
+                 static_cast<double>(*(process.*member)) / divisor);
+      }
+    }
+  };
+  page.begin("gpuscope_process_memory_used_bytes", Exposition::Kind::gauge, "GPU memory that the process holds");
+  add_each(&Process::memory, 1);
+  page.begin("gpuscope_process_utilization_ratio", Exposition::Kind::gauge, "Share of time in which its kernels ran");
+  add_each(&Process::load, 100);
+}
+
+}  // namespace
+
+std::span<const FieldId> default_metric_fields() { return default_fields; }
+
+Request metrics_request(const MetricsOptions& options) {
+  FieldSet fields{field("index"), field("state"), field("uuid")};
+  for (const InfoLabel& label : gpu_info) fields.add(label.id);
+  for (const InfoLabel& label : instance_info) fields.add(label.id);
+  for (const Naming naming : options.namings) fields.add(naming == Naming::gpuscope ? options.fields : dcgm_fields());
+  return {fields.ids(), {.instances = true, .processes = true, .process_load = options.processes, .links = true}};
+}
+
+std::string metrics_text(const Observation& observation, const MetricsOptions& options) {
+  std::vector<LabelledGpu> gpus;
+  for (const WatchedGpu& watched : observation.gpus) {
+    gpus.push_back(labelled(watched.gpu, watched.gpu));
+    if (watched.xids) gpus.back().xids = &*watched.xids;
+  }
+  Exposition page;
+  add_health(page, observation, gpus);
+  for (const Naming naming : options.namings) {
+    naming == Naming::gpuscope
+        ? add_own_names(page, gpus, options.fields)
+        : add_dcgm_names(page, observation.gpus, options.host.value_or(observation.host), naming);
+  }
+  if (options.processes) add_processes(page, gpus, options.full_commands);
+  return page.text();
+}
+
+}  // namespace gpuscope

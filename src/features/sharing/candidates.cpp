@@ -1,0 +1,190 @@
+#include "features/sharing/candidates.hpp"
+
+#include "base/text.hpp"
+#include "model/names.hpp"
+#include "model/selection.hpp"
+#include "model/usage.hpp"
+
+namespace gpuscope {
+namespace {
+
+struct Objection {
+  Standing standing;
+  std::string reason;
+};
+
+struct Ailment {
+  FieldId sign;
+  Standing standing;
+  std::string_view reason;
+};
+
+constexpr Ailment ailments[] = {
+    {field("ecc.errors.uncorrected.volatile.total"), Standing::never, "has had uncorrected memory errors"},
+    {field("remapped_rows.failure"), Standing::never, "has failed to remap a memory row"},
+    {field("remapped_rows.pending"), Standing::never, "needs a reset to remap a memory row"},
+    {field("retired_pages.pending"), Standing::never, "needs a reboot to retire memory pages"},
+    {field("clocks_event_reasons.hw_thermal_slowdown"), Standing::unfit, "slowed for heat"},
+    {field("clocks_event_reasons.hw_power_brake_slowdown"), Standing::unfit, "slowed by its power supply"},
+};
+
+std::optional<Objection> health_objection(const Gpu& board) {
+  if (const auto reason = reason_for_state(board)) {
+    return Objection{*reason == Reason::timed_out ? Standing::busy : Standing::never, std::string(to_string(*reason))};
+  }
+  if (board.get<"compute_mode">() == "prohibited") return Objection{Standing::never, "its compute mode is prohibited"};
+  for (const auto& [sign, standing, reason] : ailments) {
+    const auto value = board.reading(sign);
+    if (value && value != Value(false) && value != Value(std::int64_t{0}))
+      return Objection{standing, std::string(reason)};
+  }
+  return std::nullopt;
+}
+
+// The GPU with all its memory free, and no other reading that comes and goes.
+Gpu at_its_best(const Gpu& gpu) {
+  Gpu best;
+  for (const auto& [id, reading] : gpu.entries()) {
+    if (describe(id).changes != Changes::live) best.set(id, reading);
+  }
+  const auto used = gpu.get<"memory.used">();
+  const auto left = gpu.get<"memory.free">();
+  if (used && left) best.set(field("memory.free"), *used + *left);
+  return best;
+}
+
+std::optional<Objection> condition_objection(const Gpu& gpu, const Condition& condition) {
+  const auto now = condition.test(gpu);
+  if (now.met()) return std::nullopt;
+  const auto at_best = condition.test(at_its_best(gpu));
+  const bool unmeasurable = std::ranges::any_of(condition.fields(), [&](FieldId id) {
+    const auto reading = gpu.reading(id);
+    return !reading && reading.error() != Reason::timed_out && reading.error() != Reason::implausible;
+  });
+  const bool hopeless = unmeasurable || (!at_best.met() && !at_best.undecided);
+  return Objection{hopeless ? Standing::never : Standing::unfit, join(now.shortfalls, "; ")};
+}
+
+std::optional<Objection> program_objection(const Gpu& gpu, const Wish& wish, const JitSettings& jit) {
+  if (wish.program.empty()) return std::nullopt;
+  const auto capability = gpu.get<"compute_cap">();
+  if (!capability) return Objection{Standing::never, "its compute capability is unknown"};
+  Platform platform{Capability::of(*capability), std::nullopt, jit};
+  if (const auto cuda = gpu.get<"cuda_version">()) platform.cuda = *cuda;
+  const Judgement judgement = judge(wish.program, platform);
+  if (judgement.verdict != Verdict::fails) return std::nullopt;
+  return Objection{Standing::never, "cannot run the program: " + judgement.reason};
+}
+
+std::optional<Objection> usage_objection(const Gpu& gpu, bool share) {
+  const auto usage = usage_of(gpu);
+  if (!usage) return std::nullopt;
+  if (share && gpu.get<"compute_mode">() != "exclusive_process") return Objection{Standing::shared, usage->evidence};
+  return Objection{usage->load_alone ? Standing::settling : Standing::busy, usage->evidence};
+}
+
+/// What CUDA_VISIBLE_DEVICES allows. To name a GPU is to allow all its instances, though CUDA would show only one.
+class Allowance {
+ public:
+  /// UUIDs need no ordinals, which on a mixed machine cost a start of CUDA.
+  static bool needs_ordinals(const CudaEnvironment& environment) {
+    const std::string list = environment.visible_devices.value_or("");
+    return !list.empty() && !list.starts_with("GPU-") && !list.starts_with("MIG-");
+  }
+
+  Allowance(const Machine& machine, const CudaEnvironment& environment) : all_(!environment.visible_devices) {
+    const auto has_ordinal = [](const Gpu& gpu) { return gpu.get<"cuda.ordinal">() != no_reading(Reason::hidden); };
+    std::vector<std::string> uuids;
+    for (const Gpu& gpu : machine.gpus) {
+      uuids.push_back(gpu.get<"uuid">().value_or(""));
+      const bool shown = has_ordinal(gpu) || std::ranges::any_of(gpu.instances, has_ordinal);
+      if (needs_ordinals(environment) && shown) named_.push_back(uuids.back());
+    }
+    if (needs_ordinals(environment)) return;
+    for (const Gpu& gpu : machine.gpus) {
+      for (const Gpu& instance : gpu.instances) uuids.push_back(instance.get<"uuid">().value_or(""));
+    }
+    for (const auto position : visible_devices(environment, uuids).positions) named_.push_back(uuids[position]);
+  }
+
+  [[nodiscard]] bool covers(const Gpu& gpu) const {
+    return all_ || std::ranges::count(named_, gpu.get<"uuid">().value_or("")) != 0;
+  }
+
+ private:
+  bool all_;
+  std::vector<std::string> named_;
+};
+
+// CUDA does not count the GPUs that it cannot open.
+std::string number_in_bus_order(const Gpu& gpu, const Machine& machine) {
+  return std::to_string(std::ranges::count_if(machine.gpus, [&](const Gpu& other) {
+    const auto reason = reason_for_state(other);
+    return other.get<"index">().value_or(0) < gpu.get<"index">().value_or(0) && reason != Reason::no_permission &&
+           reason != Reason::gpu_lost;
+  }));
+}
+
+Objection judge_for_wish(const Gpu& gpu, const Gpu& board, const Wish& wish, const JitSettings& jit) {
+  const auto health = health_objection(board);
+  if (!board.answers()) return *health;
+  if (!gpu.get<"uuid">()) return {Standing::never, "its UUID is unknown"};
+  if (gpu.is_instance() && wish.by_index) return {Standing::never, "a MIG instance has no index, only a UUID"};
+  if (!gpu.is_instance() && gpu.get<"mig.mode.current">() == true)
+    return {Standing::never, "MIG is on, with no instance"};
+
+  const auto usage = usage_objection(gpu, wish.share);
+  Objection worst = usage.value_or(Objection{Standing::free, "free"});
+  for (const auto& objection :
+       {health, program_objection(gpu, wish, jit), condition_objection(gpu, wish.selection.where)}) {
+    if (objection && objection->standing > worst.standing) worst = *objection;
+  }
+  // What rules it out may well be that work's doing, so it is worth queueing for.
+  if (usage && worst.standing == Standing::unfit) return {Standing::busy, usage->reason + "; " + worst.reason};
+  return worst;
+}
+
+}  // namespace
+
+Result<Request> request_for(const Wish& wish, const Inheritance& inherited) {
+  if (wish.count == 0) return bad_input("the number of GPUs must be at least 1");
+  auto fields = identifying_fields({.gpus = wish.selection.gpus});
+  if (!fields) return failure(fields.error());
+  fields->add({field("index"), field("state"), field("name"), field("uuid"), field("pci.bus_id"), field("compute_cap"),
+               field("cuda_version"), field("memory.free"), field("memory.total"), field("compute_mode"),
+               field("mig.mode.current")});
+  fields->add(usage_fields);
+  fields->add(wish.selection.where.fields());
+  for (const Ailment& ailment : ailments) fields->add(ailment.sign);
+  if (Allowance::needs_ordinals(inherited.cuda)) fields->add(field("cuda.ordinal"));
+  return Request{fields->ids(), {.instances = true, .processes = true, .peers = wish.count > 1}};
+}
+
+Result<std::vector<Candidate>> candidates_in(const Machine& machine, const Wish& wish, const Inheritance& inherited) {
+  Machine selected = machine;
+  if (Allowance::needs_ordinals(inherited.cuda)) {
+    if (auto known = require_ordinals(machine); !known) return failure(known.error());
+  }
+  // On the live machine the allowance says what is visible.
+  const bool by_recorded_ordinals = wish.selection.visible && !machine.recording.empty();
+  if (auto kept = keep_named(selected, {.gpus = wish.selection.gpus, .visible = by_recorded_ordinals}); !kept)
+    return failure(kept.error());
+
+  const Allowance allowance(machine, inherited.cuda);
+  std::vector<Candidate> candidates;
+  for (const Gpu& row : selected.gpus) {
+    const Gpu& board = *std::ranges::find(machine.gpus, row.get<"index">(), &Gpu::get<"index">);
+    for (const Gpu& gpu : row.instances.empty() ? std::span(&row, 1) : std::span(row.instances)) {
+      if (std::ranges::any_of(candidates, [&](const Candidate& seen) { return seen.gpu.label() == gpu.label(); }))
+        continue;
+      const auto [standing, reason] = allowance.covers(gpu) || allowance.covers(board)
+                                          ? judge_for_wish(gpu, board, wish, inherited.jit)
+                                          : Objection{Standing::never, "hidden by CUDA_VISIBLE_DEVICES"};
+      const std::string uuid = gpu.get<"uuid">().value_or("");
+      candidates.push_back({gpu, uuid, wish.by_index ? number_in_bus_order(gpu, machine) : uuid, standing, reason});
+    }
+  }
+  return candidates;
+}
+
+}  // namespace gpuscope

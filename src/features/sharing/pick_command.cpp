@@ -1,0 +1,57 @@
+#include "base/text.hpp"
+#include "cli/load_machines.hpp"
+#include "features/sharing/pick_options.hpp"
+#include "model/visible_devices.hpp"
+
+namespace gpuscope::cli {
+namespace {
+
+constexpr FieldId picked_fields[] = {field("index"),       field("uuid"),        field("name"),
+                                     field("pci.bus_id"),  field("compute_cap"), field("memory.free"),
+                                     field("memory.total")};
+
+int run_pick(const Arguments& arguments) {
+  const Format format = format_of(arguments);
+  const Wish wish = wish_of(arguments);
+  const System& system = system_of(arguments);
+  auto choice = pick(system, wish, patience_of(arguments));
+  if (!choice) refuse(choice.error(), Exit::no);
+  remark_on(*choice);
+
+  const std::span machines(&choice->machine, 1);
+  const auto columns = columns_of(picked_fields);
+  if (format == Format::json) {
+    auto document = readings_json(machines, columns);
+    document.emplace_back("visible_devices", choice->visible_devices);
+    print_json(std::move(document));
+  } else if (format == Format::csv) {
+    print_csv(machines, readings_csv(machines, columns, !arguments.has("--no-header")));
+  } else {
+    print_csv(machines, printable(choice->visible_devices) + '\n');
+  }
+  if (wish.by_index && !cuda_environment().orders_by_bus()) {
+    warn("these numbers hold only under CUDA_DEVICE_ORDER=PCI_BUS_ID");
+  }
+  return Exit::done;
+}
+
+constexpr Example pick_examples[] = {
+    {"-n 2", "the best pair, as UUIDs for CUDA_VISIBLE_DEVICES"},
+    {"--share --min-free 20GiB", "one with room, even if it is in use"},
+    {"--for build/app", "one that can run this program"},
+};
+
+}  // namespace
+
+extern const Command pick_command{
+    .name = "pick",
+    .summary = "the best free GPUs",
+    .description =
+        "Prints the best GPUs that are healthy, unreserved and idle, ready for CUDA_VISIBLE_DEVICES. It reserves "
+        "nothing; 'gpuscope run' does. With too few it prints nothing, says why, and exits 1: test that, since an "
+        "empty CUDA_VISIBLE_DEVICES hides every GPU.",
+    .options = {wish_options, selection_options, source_options, format_options},
+    .examples = pick_examples,
+    .run = run_pick};
+
+}  // namespace gpuscope::cli

@@ -1,0 +1,77 @@
+#include "features/sharing/pick_options.hpp"
+
+#include <gpuscope/compatibility.hpp>
+
+#include "base/text.hpp"
+#include "cli/load_machines.hpp"
+#include "features/compatibility/public.hpp"
+
+namespace gpuscope::cli {
+namespace {
+
+void warn_by_line(std::string_view message) {
+  const auto lines = split(message, '\n');
+  warn(lines.front());
+  for (const auto line : std::span(lines).subspan(1)) std::fputs((printable(line) + '\n').c_str(), stderr);
+}
+
+std::vector<CodeFile> program_of(const Arguments& arguments) {
+  if (!arguments.has("--for")) return {};
+  auto files = scan(arguments.values("--for")).files;
+  if (named_file_unreadable(files)) fail(bad_input("--for: the program cannot be read"));
+  if (std::ranges::all_of(files, [](const CodeFile& file) { return file.containers.empty(); })) {
+    warn("--for: no GPU code was found there, so it rules out no GPU");
+  }
+  return files;
+}
+
+}  // namespace
+
+Wish wish_of(const Arguments& arguments) {
+  constexpr std::string_view id_kinds[] = {"uuid", "index"};
+  constexpr std::pair<std::string_view, std::string_view> shorthands[] = {{"--min-free", "memory.free>="},
+                                                                          {"--min-cc", "cc>="}};
+  Wish wish{.count = static_cast<std::size_t>(arguments.integer("--count", 1, 1024).value_or(1)),
+            .selection = selection_of(arguments),
+            .share = arguments.has("--share"),
+            .by_index = arguments.choice("--ids", id_kinds) == 1U};
+  for (const auto& [option, comparison] : shorthands) {
+    const auto value = arguments.value(option);
+    if (!value) continue;
+    const auto condition = Condition::parse(std::string(comparison) + *value);
+    if (!condition) fail(bad_input("{}: {}", option, condition.error().message));
+    wish.selection.where.add(*condition);
+  }
+  wish.program = program_of(arguments);
+  return wish;
+}
+
+Patience patience_of(const Arguments& arguments) {
+  if (!arguments.has("--wait")) return {};
+  // A long queue changes all the time, and a log should not fill with it.
+  const auto tell = [told = std::string(),
+                     next = std::chrono::steady_clock::now()](const std::string& obstacles) mutable {
+    if (obstacles != told && std::chrono::steady_clock::now() >= next) {
+      warn_by_line("waiting: " + obstacles);
+      told = obstacles;
+      next = std::chrono::steady_clock::now() + std::chrono::minutes(1);
+    }
+    return true;
+  };
+  return {arguments.duration("--wait").value_or(Patience::unlimited), tell};
+}
+
+void remark_on(const Choice& choice) {
+  for (const auto& warning : choice.machine.warnings) warn(warning);
+  if (choice.machine.gpus.size() > 1 && choice.machine.gpus.front().is_instance()) {
+    warn("these are MIG instances; before the 570 series, CUDA shows one process only the first of them");
+  }
+}
+
+void refuse(const Error& error, Exit shortage_status) {
+  if (error.kind != ErrorKind::no_match) fail(failure(error));
+  warn_by_line(error.message);
+  quit(shortage_status);
+}
+
+}  // namespace gpuscope::cli

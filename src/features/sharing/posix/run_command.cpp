@@ -1,0 +1,46 @@
+#include "base/text.hpp"
+#include "cli/load_machines.hpp"
+#include "features/sharing/pick_options.hpp"
+#include "os/posix/command.hpp"
+
+namespace gpuscope::cli {
+namespace {
+
+int run_run(const Arguments& arguments) {
+  if (arguments.has("--from"))
+    fail(bad_input("run needs the live machine, not --from; 'gpuscope sim' plays a recording"));
+  const Patience patience = patience_of(arguments);
+  Wish wish = wish_of(arguments);
+  wish.title = arguments.command.front();
+  const auto reservation = reserve(system_of(arguments), wish, patience);
+  if (!reservation) refuse(reservation.error(), Exit::own_failure);
+  remark_on(reservation->choice());
+
+  reservation->hand_over();
+  const Error error = os::become(arguments.command);
+  warn(error.message);
+  return error.driver_code;
+}
+
+constexpr Example run_examples[] = {
+    {"-- python train.py", "on the best free GPU"},
+    {"-n 4 --wait -- torchrun --nproc-per-node 4 train.py", "queue for four"},
+    {"--min-cc 8.0 --wait=2h -- ./job", "give up after two hours"},
+};
+
+}  // namespace
+
+extern const Command run_command{
+    .name = "run",
+    .operands = "-- COMMAND",
+    .summary = "run a command on free GPUs, reserved for it",
+    .description =
+        "Picks GPUs as 'gpuscope pick' does, reserves them, sets CUDA_VISIBLE_DEVICES, and becomes the command. The "
+        "reservation ends when the command does, and binds only others who use gpuscope. Exits as the command does, "
+        "or 125 if it gets no GPUs.",
+    .options = {wish_options, selection_options, source_options},
+    .examples = run_examples,
+    .run = run_run,
+    .style = Command::Style::runs_command};
+
+}  // namespace gpuscope::cli

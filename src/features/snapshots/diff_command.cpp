@@ -1,0 +1,150 @@
+#include <gpuscope/difference.hpp>
+
+#include "base/text.hpp"
+#include "cli/load_machines.hpp"
+#include "model/names.hpp"
+#include "model/values.hpp"
+#include "output/csv.hpp"
+
+namespace gpuscope::cli {
+namespace {
+
+constexpr std::string_view difference_names[] = {"gone", "added", "swapped", "changed", "rose"};
+
+bool any_gpu_has(const Machine& machine, FieldId id) {
+  return std::ranges::any_of(machine.gpus, [&](const Gpu& gpu) {
+    return gpu.reading(id) ||
+           std::ranges::any_of(gpu.instances, [&](const Gpu& part) { return bool(part.reading(id)); });
+  });
+}
+
+std::array<Machine, 2> read_both_sides(const Arguments& arguments, const DiffOptions& options) {
+  Request request{compared_fields(options), {.instances = true, .links = true}, selection_of(arguments)};
+  std::array<Machine, 2> sides;
+  const auto& names = arguments.operands;
+  for (std::size_t side = 0; side < sides.size(); ++side) {
+    if (names[side] != "live") sides[side] = must(must(System::recorded(names[side])).read(request));
+  }
+  for (std::size_t side = 0; side < sides.size(); ++side) {
+    if (names[side] != "live") continue;
+    // CUDA is slow to start, and a dump has nothing to set beside its answers.
+    std::erase_if(request.fields,
+                  [&](FieldId id) { return initialises_cuda(id) && !any_gpu_has(sides[1 - side], id); });
+    sides[side] = must(system_of(arguments).read(request));
+  }
+  return sides;
+}
+
+Json difference_json(const Difference& difference) {
+  return Json::Object{{"change", name_of(difference.kind, difference_names)},
+                      {"gpu", difference.gpu},
+                      {"pci.bus_id", difference.bus_id.empty() ? Json() : difference.bus_id},
+                      {"field", difference.what},
+                      {"before", difference.before},
+                      {"after", difference.after}};
+}
+
+std::string exactly(const Reading<Value>& reading) { return reading ? to_string(*reading) : ""; }
+
+std::string differences_csv(std::span<const Difference> found, bool header) {
+  using Cells = std::vector<std::string>;
+  std::string text = header ? csv_line(Cells{"change", "gpu", "pci.bus_id", "field", "before", "after"}) : "";
+  for (const auto& [kind, gpu, bus_id, what, before, after] : found) {
+    text += csv_line(
+        Cells{std::string(name_of(kind, difference_names)), gpu, bus_id, what, exactly(before), exactly(after)});
+  }
+  return text;
+}
+
+std::string change_in_words(const Difference& difference) {
+  const auto& [kind, gpu, bus_id, what, before, after] = difference;
+  if (kind == Difference::Kind::gone || kind == Difference::Kind::added) return exactly(before ? before : after);
+  const auto id = find_field(what);
+  // Rounding for people must not make two values look the same.
+  const bool rounded = id && human(*id, *before) != human(*id, *after);
+  return formatted("{} -> {}", rounded ? human(*id, *before) : exactly(before),
+                   rounded ? human(*id, *after) : exactly(after));
+}
+
+// The same change on several GPUs is one row.
+std::string differences_text(std::vector<Difference> found, bool same_host) {
+  if (found.empty()) return "No differences.\n";
+  // That two hosts have different cards is no news, so it takes one row and comes last.
+  for (Difference& difference : found) {
+    if (same_host || (difference.what != "uuid" && difference.what != "serial")) continue;
+    difference = {Difference::Kind::swapped, difference.gpu, difference.what,
+                  difference.what,           "one host's",   "the other's"};
+  }
+  if (!same_host)
+    std::ranges::stable_sort(found, {}, [](const Difference& one) { return one.kind == Difference::Kind::swapped; });
+  std::vector<std::pair<const Difference*, std::vector<std::string>>> rows;
+  std::map<std::string, std::size_t> places;
+  for (const Difference& difference : found) {
+    const bool own_row = difference.kind == Difference::Kind::gone || difference.kind == Difference::Kind::added;
+    const auto key = own_row ? std::to_string(rows.size()) : difference.what + '\n' + change_in_words(difference);
+    const auto [place, is_new] = places.emplace(key, rows.size());
+    if (is_new) rows.push_back({&difference, {}});
+    rows[place->second].second.push_back(difference.gpu);
+  }
+  Table table({{"GPU"}, {"CHANGE"}, {"WHAT"}, {"", Table::Fit::wrap}});
+  for (const auto& [difference, gpus] : rows) {
+    const auto kind = difference->kind;
+    const bool whole_card = kind != Difference::Kind::changed && kind != Difference::Kind::rose;
+    const auto numbers = parse_range_list(join(gpus, ","));
+    table.add({numbers.empty() || !std::ranges::is_sorted(numbers) ? join(gpus, ",") : to_range_list(numbers),
+               {name_of(kind, difference_names), kind == Difference::Kind::changed ? Tone::plain : Tone::warning},
+               whole_card ? difference->bus_id : difference->what,
+               change_in_words(*difference)});
+  }
+  return table.render(Style::of(stdout));
+}
+
+int run_diff(const Arguments& arguments) {
+  const Format format = format_of(arguments);
+  const DiffOptions options{.sensors = arguments.has("--sensors")};
+  const auto sides = read_both_sides(arguments, options);
+  const auto found = differences(sides[0], sides[1], options);
+  std::string labels;
+  for (const Machine& side : sides) {
+    for (const auto& warning : side.warnings) warn(formatted("{}: {}", side.host, warning));
+    const std::string label = provenance({&side, 1});
+    if (format == Format::csv && !label.empty()) warn(label);
+    labels += formatted("{}  {}\n",
+                        &side == sides.data() ? "Before:" : "After: ", label.empty() ? "This machine, now" : label);
+  }
+  auto document = json_header(sides);
+  switch (format) {
+    case Format::json:
+      document.emplace_back("differences", json_array(found, difference_json));
+      print_json(std::move(document));
+      break;
+    case Format::csv: print(differences_csv(found, !arguments.has("--no-header"))); break;
+    case Format::text:
+      print(formatted("{}\n{}", labels, differences_text(found, sides[0].host == sides[1].host)));
+      break;
+  }
+  return found.empty() ? Exit::done : Exit::no;
+}
+
+constexpr Option diff_options[] = {{"--sensors", "", "also compare what changes all the time, such as temperature"}};
+
+constexpr Example diff_examples[] = {
+    {"monday.json live", "what has changed since a snapshot"},
+    {"node1.xml node2.xml", "two dumps of 'nvidia-smi -q -x'"},
+};
+
+}  // namespace
+
+extern const Command diff_command{
+    .name = "diff",
+    .operands = "A B",
+    .summary = "what changed between two machines or moments",
+    .description =
+        "Compares two snapshots or dumps; either may be 'live'. It pairs GPUs by UUID and then by bus id, and shows "
+        "cards that have gone or were swapped, versions, settings, and error counters that rose. It compares what both "
+        "sides have, at the coarser precision, and exits with 1 if they differ.",
+    .options = {diff_options, selection_options, std::span(source_options).subspan(1), format_options},
+    .examples = diff_examples,
+    .run = run_diff};
+
+}  // namespace gpuscope::cli

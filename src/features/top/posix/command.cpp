@@ -1,0 +1,28 @@
+#include "cli/load_machines.hpp"
+#include "features/top/posix/session.hpp"
+
+namespace gpuscope::cli {
+namespace {
+
+int run_top(const Arguments& arguments) {
+  must(top::run(system_of(arguments), selection_of(arguments), interval_of(arguments)));
+  return Exit::done;
+}
+
+constexpr Example top_examples[] = {{"", "every GPU, once a second"},
+                                    {"-i 0,1 --interval 200ms", "two of them, more often"}};
+
+}  // namespace
+
+extern const Command top_command{
+    .name = "top",
+    .summary = "a live view in the terminal",
+    .description =
+        "Shows bars and plots of load, memory, power and temperature, how busy the multiprocessors and tensor cores "
+        "really are, what throttles each GPU, who has reserved it, and its processes. Press ? for the keys, and q to "
+        "quit.",
+    .options = {interval_option, selection_options, source_options},
+    .examples = top_examples,
+    .run = run_top};
+
+}  // namespace gpuscope::cli

@@ -1,0 +1,68 @@
+#include "base/text.hpp"
+#include "cli/load_machines.hpp"
+#include "features/topology/topology.hpp"
+#include "output/csv.hpp"
+
+namespace gpuscope::cli {
+namespace {
+
+std::string pairs_csv(const Json::Array& pairs, bool header) {
+  const std::vector<std::string> keys{"host", "from", "to", "connection", "nvlinks", "switched", "path", "peer_access"};
+  std::string text = header ? csv_line(keys) : "";
+  for (const Json& pair : pairs) {
+    std::vector<std::string> cells;
+    for (const auto& key : keys) {
+      const auto* words = pair[key].as<std::string>();
+      cells.push_back(words != nullptr ? *words : pair[key].is_null() ? "" : pair[key].dump());
+    }
+    text += csv_line(cells);
+  }
+  return text;
+}
+
+int run_topo(const Arguments& arguments) {
+  const Format format = format_of(arguments);
+  const bool dot = arguments.has("--dot");
+  if (dot && format != Format::text) fail(bad_input("choose one of --dot, --json and --csv"));
+  const Sight sight = look(arguments, {{std::begin(topology_fields), std::end(topology_fields)},
+                                       {.links = true, .peers = true, .peer_access = true}});
+  if (format == Format::json) {
+    auto columns = columns_of(topology_fields);
+    if (sight.fleet) columns.insert(columns.begin(), {"host", field("host")});
+    auto document = readings_json(sight.machines, columns);
+    document.emplace_back("pairs", topology_pairs(sight.machines));
+    print_json(std::move(document));
+  } else if (format == Format::csv) {
+    print_csv(sight.machines, pairs_csv(topology_pairs(sight.machines), !arguments.has("--no-header")));
+  } else {
+    std::vector<std::string> parts;
+    for (const Machine& machine : sight.machines) {
+      if (machine.gpus.empty()) continue;
+      const std::string title = sight.fleet ? printable(machine.host) + ":\n" : "";
+      parts.push_back(dot ? topology_graph(machine) : title + topology_matrix(machine, Style::of(stdout)));
+    }
+    if (!parts.empty()) dot ? print(join(parts, "")) : print_text(sight.machines, join(parts, "\n"));
+  }
+  return sight.listing_status();
+}
+
+constexpr Option topo_options[] = {{"--dot", "", "write a graph for Graphviz"}};
+
+constexpr Example topo_examples[] = {
+    {"", "which pairs are joined by NVLink, and which CPUs are near"},
+    {"--dot | dot -Tsvg > gpus.svg", "a drawing"},
+};
+
+}  // namespace
+
+extern const Command topo_command{
+    .name = "topo",
+    .summary = "how the GPUs connect",
+    .description =
+        "Shows each pair's connection (NVLinks, NVSwitch or the PCIe path), whether CUDA lets one use the other's "
+        "memory, and each GPU's NUMA node and nearest CPUs.",
+    .options = {topo_options, selection_options, source_options, format_options},
+    .examples = topo_examples,
+    .run = run_topo};
+
+}  // namespace gpuscope::cli

@@ -1,0 +1,56 @@
+#include <limits>
+#include <thread>
+
+#include "base/text.hpp"
+#include "features/watch/sample_log.hpp"
+
+namespace gpuscope::cli {
+namespace {
+
+int run_watch(const Arguments& arguments) {
+  if (!arguments.command.empty()) return watch_a_command(arguments);
+  if (arguments.has("--quiet")) fail(bad_input("--quiet leaves only a command's summary, so it needs -- COMMAND"));
+  constexpr auto endless = std::numeric_limits<std::int64_t>::max();
+  const auto count = arguments.integer("--count", 1, endless).value_or(endless);
+  const auto interval = interval_of(arguments);
+  const Selection selection = selection_of(arguments);
+  SampleLog log(arguments, stdout);
+  Sampler sampler(system_of(arguments), {ids_of(log.columns()), {}, selection}, interval);
+  log.add(first_sample(sampler, log));
+  for (std::int64_t taken = 1; taken < count; ++taken) {
+    std::this_thread::sleep_until(sampler.due());
+    Machine sample = must(sampler.sample());
+    log.remark_on(sample);
+    log.add(std::move(sample));
+  }
+  return Exit::done;
+}
+
+constexpr Option watch_own_options[] = {
+    {"-n,--count", "COUNT", "stop after this many samples"},
+    {"-o,--output", "FILE", "write there; - is standard output"},
+    {"-q,--quiet", "", "with a command: only the summary"},
+};
+
+constexpr Example watch_examples[] = {
+    {"utilization.gpu,memory.used", "a row for each GPU, every second"},
+    {"power.draw.instant --interval 10ms --csv -o power.csv", "a fine trace"},
+    {"memory.used,power.draw -q -- python train.py", "what a command costs"},
+};
+
+}  // namespace
+
+extern const Command watch_command{
+    .name = "watch",
+    .operands = "FIELD,... [-- COMMAND]",
+    .summary = "a stream of timestamped rows",
+    .description =
+        "Samples the fields on a schedule that does not drift, as a table, CSV or JSON lines. With a command, it "
+        "samples the visible GPUs while that runs, writes to standard error, and ends with the time, the energy, "
+        "and each field's peak and mean.",
+    .options = {interval_option, watch_own_options, selection_options, source_options, format_options},
+    .examples = watch_examples,
+    .run = run_watch,
+    .style = Command::Style::may_run_command};
+
+}  // namespace gpuscope::cli

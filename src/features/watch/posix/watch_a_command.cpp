@@ -1,0 +1,74 @@
+#include <csignal>
+#include <future>
+
+#include "base/text.hpp"
+#include "features/watch/sample_log.hpp"
+#include "features/watch/summary.hpp"
+#include "os/posix/command.hpp"
+
+namespace gpuscope::cli {
+namespace {
+
+struct Ending {
+  int status;
+  Sampler::Clock::time_point when;
+};
+
+void write_summary(const Arguments& arguments, SampleLog& log, const Machine& machine, const Tally& tally,
+                   std::chrono::duration<double> time) {
+  const Format format = format_of(arguments);
+  if (format == Format::json) {
+    auto document = json_header({&machine, 1});
+    document.emplace_back("summary", summary_json(tally, time, log.columns()));
+    log.write(Json(std::move(document)).dump() + '\n');
+  } else if (format == Format::text) {
+    log.write('\n' + summary_text(tally, time, log.style()));
+  }
+  // CSV has no room for it, and nobody should have to open a file to see it.
+  if (format == Format::csv || arguments.value("--output").value_or("-") != "-") {
+    std::fputs(summary_text(tally, time, Style::of(stderr)).c_str(), stderr);
+  }
+}
+
+}  // namespace
+
+int watch_a_command(const Arguments& arguments) {
+  if (arguments.has("--count")) fail(bad_input("--count does not go with a command, which is watched to its end"));
+  if (arguments.has("--from"))
+    fail(bad_input("a command runs on the live machine, not --from; 'gpuscope sim' plays a recording"));
+  const auto interval = interval_of(arguments);
+  // GPUs that the user has named are watched even if the command cannot see them.
+  const Selection selection = selection_of(arguments, arguments.has("--gpu") ? Scope::all : Scope::visible);
+  SampleLog log(arguments, stderr);
+  auto fields = ids_of(log.columns());
+  Tally tally(fields);
+  fields.push_back(field("power.draw"));
+  const System& system = system_of(arguments);
+  Sampler sampler(system, {fields, {}, selection}, interval);
+  const Machine first = first_sample(sampler, log);
+  const auto read_counters = [&] { return system.read({{field("energy")}, {}, selection}).value_or(Machine()); };
+  const Machine before = read_counters();
+
+  const auto start = Sampler::Clock::now();
+  const auto command = os::RunningCommand::start(arguments.command);
+  if (!command) return warn(command.error().message), command.error().driver_code;
+  std::signal(SIGPIPE, SIG_IGN);
+  // Whatever fails from here on, this future's destructor waits for the command, so that it is never orphaned.
+  auto ending = std::async(std::launch::async, [&] { return Ending{command->wait(), Sampler::Clock::now()}; });
+  const auto record = [&](const Result<Machine>& sample) {
+    log.remark_on(sample ? *sample : Machine{.origin = first.origin, .warnings = {sample.error().message}});
+    if (sample) tally.add(*sample, Sampler::Clock::now() - start);
+    if (sample && !arguments.has("--quiet")) log.add(*sample);
+  };
+  record(first);
+  while (ending.wait_until(sampler.due()) == std::future_status::timeout) record(sampler.sample());
+
+  const auto [status, end] = ending.get();
+  const Machine after = read_counters();
+  record(sampler.sample());
+  tally.count_energy(before, after);
+  write_summary(arguments, log, first, tally, end - start);
+  os::exit_like(status);
+}
+
+}  // namespace gpuscope::cli

@@ -1,0 +1,70 @@
+#include "features/watch/sample_log.hpp"
+
+#include <cstring>
+
+#include "base/text.hpp"
+#include "base/units.hpp"
+#include "os/files.hpp"
+
+namespace gpuscope::cli {
+namespace {
+
+std::vector<Column> stamped(std::vector<Column> columns) {
+  for (const FieldId id : {field("index"), field("timestamp")}) {
+    if (std::ranges::count(columns, id, &Column::id) == 0)
+      columns.insert(columns.begin(), {std::string(describe(id).name), id});
+  }
+  return columns;
+}
+
+}  // namespace
+
+SampleLog::SampleLog(const Arguments& arguments, std::FILE* stream)
+    : format_(format_of(arguments)),
+      columns_(stamped(parse_columns(arguments.operands))),
+      header_(!arguments.has("--no-header")),
+      table_(columns_, header_),
+      stream_(stream) {
+  if (const auto path = arguments.value("--output")) stream_ = *path == "-" ? stdout : must(os::open_to_write(*path));
+}
+
+void SampleLog::remark_on(const Machine& sample) {
+  auto remarks = sample.warnings;
+  if (auto label = provenance({&sample, 1}); !label.empty() && format_ != Format::json)
+    remarks.push_back(std::move(label));
+  for (const auto& remark : remarks) {
+    if (std::ranges::count(remarks_, remark) == 0) warn(remark);
+  }
+  remarks_ = std::move(remarks);
+}
+
+void SampleLog::add(Machine sample) {
+  if (!sample.recording.empty()) {
+    for (Gpu& gpu : sample.gpus) gpu.set(field("timestamp"), timestamp(std::chrono::system_clock::now()));
+  }
+  const std::span machines(&sample, 1);
+  switch (format_) {
+    case Format::json: return write(Json(readings_json(machines, columns_)).dump() + '\n');
+    case Format::csv: return write(readings_csv(machines, columns_, std::exchange(header_, false)));
+    case Format::text: return write(table_.rows(sample, style()));
+  }
+}
+
+void SampleLog::write(std::string_view text) {
+  if (stream_ == stdout) return print(text);
+  if (std::fwrite(text.data(), 1, text.size(), stream_) == text.size() && std::fflush(stream_) == 0) return;
+  fail(failure(ErrorKind::system, formatted("cannot write the samples: {}", std::strerror(errno))));
+}
+
+Machine first_sample(Sampler& sampler, SampleLog& log) {
+  Machine sample = must(sampler.sample());
+  log.remark_on(sample);
+  if (sample.gpus.empty()) fail(failure(ErrorKind::no_match, "no GPU matches"));
+  if (std::ranges::none_of(sample.gpus,
+                           [](const Gpu& gpu) { return gpu.answers() || gpu.get<"state">() == "asleep"; })) {
+    fail(failure(ErrorKind::driver_failed, "no GPU answers"));
+  }
+  return sample;
+}
+
+}  // namespace gpuscope::cli

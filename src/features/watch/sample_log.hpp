@@ -1,0 +1,42 @@
+#pragma once
+
+#include <gpuscope/sampler.hpp>
+
+#include "cli/load_machines.hpp"
+#include "features/watch/stream.hpp"
+
+// What watch does with a command and without one.
+namespace gpuscope::cli {
+
+/// Writes samples in the format, and to the place, that the user asked for.
+class SampleLog {
+ public:
+  /// The stream is used unless -o names a file.
+  SampleLog(const Arguments& arguments, std::FILE* stream);
+
+  /// The time and the index, and then what was asked for.
+  [[nodiscard]] const std::vector<Column>& columns() const { return columns_; }
+
+  /// Warnings go to standard error, each when it first appears.
+  void remark_on(const Machine& sample);
+  void add(Machine sample);
+  /// A failed write is a Failure.
+  void write(std::string_view text);
+  [[nodiscard]] Style style() const { return Style::of(stream_); }
+
+ private:
+  Format format_;
+  std::vector<Column> columns_;
+  bool header_;
+  StreamingTable table_;
+  std::FILE* stream_;
+  std::vector<std::string> remarks_;
+};
+
+/// The first sample, unless there is no GPU in it to watch.
+[[nodiscard]] Machine first_sample(Sampler& sampler, SampleLog& log);
+
+/// watch -- COMMAND
+[[nodiscard]] int watch_a_command(const Arguments& arguments);
+
+}  // namespace gpuscope::cli

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "features/watch/tally.hpp"
+#include "output/readings.hpp"
+
+// How `watch` ends after a command.
+namespace gpuscope {
+
+[[nodiscard]] std::string summary_text(const Tally& tally, std::chrono::duration<double> time, const Style& style);
+/// Fields go by the names of these columns.
+[[nodiscard]] Json summary_json(const Tally& tally, std::chrono::duration<double> time,
+                                std::span<const Column> columns);
+
+}  // namespace gpuscope

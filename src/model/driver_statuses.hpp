@@ -1,0 +1,15 @@
+#pragma once
+
+// The numbers with which NVML and CUDA fail. Snapshots record them, and the health checks explain them.
+
+namespace gpuscope::nvml {
+using Status = int;
+#define GPUSCOPE_NVML_STATUS(name, value) inline constexpr Status name = value;
+#include "model/nvml_statuses.inc"
+}  // namespace gpuscope::nvml
+
+namespace gpuscope::cuda {
+using Status = int;
+#define GPUSCOPE_CUDA_STATUS(name, value, meaning) inline constexpr Status name = value;
+#include "model/cuda_statuses.inc"
+}  // namespace gpuscope::cuda

@@ -1,0 +1,103 @@
+#include "sources/nvidia/cuda/cuda_view.hpp"
+
+#include "model/names.hpp"
+#include "model/peers.hpp"
+#include "sources/nvidia/cuda/rows.hpp"
+
+namespace gpuscope {
+namespace {
+
+constexpr FieldId cuda_ordinal = field("cuda.ordinal");
+
+VisibleDevices named_by(const CudaEnvironment& environment, const Machine& machine) {
+  std::vector<std::string> uuids;
+  uuids.reserve(machine.gpus.size());
+  for (const Gpu& gpu : machine.gpus) uuids.push_back(gpu.get<"uuid">().value_or(""));
+  return visible_devices(environment, uuids);
+}
+
+bool is_whole(const Gpu& gpu) {
+  const auto mig = gpu.get<"mig.mode.current">();
+  return mig ? !*mig : mig.error() == Reason::not_supported || mig.error() == Reason::driver_too_old;
+}
+
+const Gpu* twin_of(const Gpu& gpu, const Machine& cuda) {
+  const auto uuid = gpu.get<"uuid">();
+  const auto found = std::ranges::find_if(cuda.gpus, [&](const Gpu& device) {
+    if (uuid && device.get<"uuid">()) return uuid_digits(*uuid) == uuid_digits(*device.get<"uuid">());
+    // The instances of a split GPU all have its bus id.
+    return is_whole(gpu) && gpu.get<"pci.bus_id">() && gpu.get<"pci.bus_id">() == device.get<"pci.bus_id">();
+  });
+  return found == cuda.gpus.end() ? nullptr : &*found;
+}
+
+void join_one(Gpu& gpu, const Gpu* twin, Reason otherwise, const FieldSet& wanted) {
+  for (const FieldId id : wanted.ids()) {
+    if (id == cuda_ordinal || cuda::is_cuda_only(id))
+      gpu.set(id, twin != nullptr ? twin->reading(id) : no_reading(otherwise));
+  }
+  for (const FieldId id : cuda::second_opinions) {
+    if (twin != nullptr && wanted.contains(id) && !gpu.reading(id) && twin->reading(id)) gpu.set(id, twin->reading(id));
+  }
+}
+
+void join_peers(Gpu& gpu, const Gpu* twin, Reason otherwise) {
+  if (!gpu.peers) return;
+  for (Peer& peer : *gpu.peers) {
+    Gpu other;
+    other.set(field("pci.bus_id"), peer.bus_id);
+    const Peer* seen = twin != nullptr ? find_peer(*twin, other) : nullptr;
+    if (twin == nullptr || twin->peers) peer.access = seen != nullptr ? seen->access : no_reading(otherwise);
+  }
+}
+
+}  // namespace
+
+bool predict_ordinals(Machine& machine, const CudaEnvironment& environment) {
+  const Gpu& first = machine.gpus.front();
+  const bool predictable = std::ranges::all_of(machine.gpus, [&](const Gpu& gpu) {
+    const bool alike = gpu.get<"pci.device_id">() && gpu.get<"pci.device_id">() == first.get<"pci.device_id">() &&
+                       gpu.get<"name">() == first.get<"name">();
+    return gpu.answers() && is_whole(gpu) && gpu.get<"uuid">() &&
+           (alike || &gpu == &first || environment.orders_by_bus());
+  });
+  if (!predictable) return false;
+
+  const auto visible = named_by(environment, machine);
+  for (Gpu& gpu : machine.gpus) gpu.set(cuda_ordinal, no_reading(Reason::hidden));
+  for (std::int64_t i = 0; i < std::ssize(visible.positions); ++i)
+    machine.gpus[visible.positions[i]].set(cuda_ordinal, i);
+  if (!visible.fault.empty()) machine.warnings.push_back(visible.fault);
+  return true;
+}
+
+bool needs_second_opinion(const Machine& machine, const FieldSet& wanted) {
+  return std::ranges::any_of(machine.gpus, [&](const Gpu& gpu) {
+    return gpu.get<"state">() == "ok" && std::ranges::any_of(cuda::second_opinions, [&](FieldId id) {
+             return wanted.contains(id) && !gpu.reading(id);
+           });
+  });
+}
+
+void join_cuda(Machine& machine, const Result<Machine>& cuda, const FieldSet& wanted,
+               const CudaEnvironment& environment) {
+  const auto otherwise = cuda                                        ? Reason::hidden
+                         : cuda.error().kind == ErrorKind::timed_out ? Reason::timed_out
+                                                                     : Reason::no_cuda;
+  const auto named = named_by(environment, machine);
+  if (!cuda) machine.warnings.push_back(cuda.error().message);
+  if (cuda && cuda->gpus.empty() && !named.fault.empty()) machine.warnings.push_back(named.fault);
+  if (cuda && cuda->origin == Origin::simulated) machine.origin = Origin::simulated;
+
+  for (std::size_t position = 0; position < machine.gpus.size(); ++position) {
+    Gpu& gpu = machine.gpus[position];
+    const Gpu* twin = cuda && gpu.answers() ? twin_of(gpu, *cuda) : nullptr;
+    const bool meant = std::ranges::count(named.positions, position) != 0;
+    const auto reason = gpu.answers() ? otherwise : meant ? *reason_for_state(gpu) : Reason::hidden;
+    join_one(gpu, twin, reason, wanted);
+    join_peers(gpu, twin, reason);
+    for (Gpu& instance : gpu.instances) join_one(instance, cuda ? twin_of(instance, *cuda) : nullptr, reason, wanted);
+  }
+}
+
+}  // namespace gpuscope

@@ -1,0 +1,49 @@
+#pragma once
+
+#include "model/driver_statuses.hpp"
+#include "model/uuid.hpp"
+#include "os/library.hpp"
+#include "sources/nvidia/driver/entry_point.hpp"
+
+namespace gpuscope::cuda {
+
+using Device = int;
+using Context = struct OpaqueContext*;
+using Module = struct OpaqueModule*;
+using Kernel = struct OpaqueKernel*;
+using Stream = struct OpaqueStream*;
+using Address = unsigned long long;
+
+enum Attribute {
+#define GPUSCOPE_CUDA_ATTRIBUTE(id, name, help) name = (id),
+#include <gpuscope/cuda_attributes.inc>
+#undef GPUSCOPE_CUDA_ATTRIBUTE
+};
+
+template <class... Parameters>
+using Function = EntryPoint<ERROR_NOT_FOUND, Parameters...>;
+
+struct Api {
+  os::SharedLibrary library;
+
+#define GPUSCOPE_CUDA_FUNCTION(name, ...) Function<__VA_ARGS__> name{library.find(#name)};
+#include "sources/nvidia/driver/cuda_functions.inc"
+};
+
+/// Loads the library, and no more.
+[[nodiscard]] Result<Api> load();
+/// Loads it and calls cuInit, after which this process's forked children cannot use CUDA.
+[[nodiscard]] Result<Api> open();
+/// The driver, if this process has initialised it already.
+[[nodiscard]] std::optional<Api> already_open();
+
+struct StatusText {
+  std::string name;
+  std::string meaning;
+};
+/// From gpuscope's own table: the toolkit's stub cannot even name its errors.
+[[nodiscard]] std::optional<std::pair<const char*, const char*>> known_status(Status status);
+[[nodiscard]] StatusText describe_status(const Api& api, Status status);
+[[nodiscard]] Error error_for(const Api& api, Status status, std::string_view attempt);
+
+}  // namespace gpuscope::cuda

@@ -1,0 +1,62 @@
+#include "sources/nvidia/driver/nvml.hpp"
+
+#include "base/text.hpp"
+
+namespace gpuscope::nvml {
+
+Result<std::shared_ptr<const Api>> open() {
+  const auto library = os::SharedLibrary::open(os::DriverLibrary::nvml);
+  if (!library) return failure(ErrorKind::no_driver, "no NVIDIA driver is installed: " + library.error().message);
+  auto api = std::make_unique<const Api>(Api{*library});
+  if (const Status status = api->nvmlInit_v2(); status != SUCCESS) {
+    const auto attempt = status == ERROR_DRIVER_NOT_LOADED ? "no NVIDIA driver is loaded"
+                         : status == ERROR_LIB_RM_VERSION_MISMATCH
+                             ? "the NVIDIA driver's library and its loaded kernel module are of different versions"
+                             : "the NVIDIA driver does not start";
+    return failure(error_for(*api, status, attempt));
+  }
+  return std::shared_ptr<const Api>(api.release(), [](const Api* last) {
+    last->nvmlShutdown();
+    delete last;
+  });
+}
+
+std::string status_name(Status status) {
+  switch (status) {
+#define GPUSCOPE_NVML_STATUS(name, value) \
+  case value: return "NVML_" #name;
+#include "model/nvml_statuses.inc"
+    default: return formatted("NVML error {}", status);
+  }
+}
+
+Reason reason_for(Status status) {
+  switch (status) {
+    case ERROR_INVALID_ARGUMENT:  // What a call for MIG instances says of a whole GPU, and the reverse.
+    case ERROR_NOT_SUPPORTED:
+    case ERROR_NOT_FOUND:
+    case ERROR_NO_DATA:
+    case ERROR_VGPU_ECC_NOT_SUPPORTED:
+    case ERROR_DEPRECATED: return Reason::not_supported;
+    case ERROR_NO_PERMISSION:
+    case ERROR_OPERATING_SYSTEM: return Reason::no_permission;
+    case ERROR_GPU_IS_LOST:
+    case ERROR_RESET_REQUIRED: return Reason::gpu_lost;
+    case ERROR_TIMEOUT: return Reason::timed_out;
+    case ERROR_FUNCTION_NOT_FOUND:
+    case ERROR_ARGUMENT_VERSION_MISMATCH: return Reason::driver_too_old;
+    default: return Reason::driver_error;
+  }
+}
+
+Error error_for(const Api& api, Status status, std::string_view attempt) {
+  const auto describe_status = reinterpret_cast<const char* (*)(Status)>(api.library.find("nvmlErrorString"));
+  const char* text = describe_status != nullptr ? describe_status(status) : nullptr;
+  const auto kind = status == ERROR_DRIVER_NOT_LOADED         ? ErrorKind::no_driver
+                    : status == ERROR_LIB_RM_VERSION_MISMATCH ? ErrorKind::driver_mismatch
+                                                              : ErrorKind::driver_failed;
+  const std::string name = status_name(status);
+  return {kind, formatted("{} ({}: {})", attempt, name, printable(text != nullptr ? text : "")), status, name};
+}
+
+}  // namespace gpuscope::nvml

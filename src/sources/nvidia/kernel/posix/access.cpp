@@ -1,0 +1,69 @@
+#include "sources/nvidia/kernel/access.hpp"
+
+#include <fcntl.h>
+#include <grp.h>
+#include <sys/stat.h>
+
+#include "base/text.hpp"
+#include "os/files.hpp"
+#include "os/host.hpp"
+#include "os/posix/descriptor.hpp"
+
+namespace gpuscope::kernel {
+namespace {
+
+std::string group_of(const std::string& file) {
+  struct stat facts = {};
+  if (stat(file.c_str(), &facts) != 0) return "";
+  group entry{};
+  group* found = nullptr;
+  std::vector<char> strings(1 << 16);
+  getgrgid_r(facts.st_gid, &entry, strings.data(), strings.size(), &found);
+  return found != nullptr ? found->gr_name : std::to_string(facts.st_gid);
+}
+
+// The first version of cgroups has a line for the devices controller; the second has one line for all.
+std::string device_cgroup() {
+  const std::string text = os::read_attribute(os::sysroot() + "/proc/self/cgroup").value_or("");
+  for (const std::string_view controller : {":devices:", "0::"}) {
+    const auto start = text.find(controller);
+    if (start != std::string::npos) return std::string(split(text.substr(start + controller.size()), '\n').front());
+  }
+  return "";
+}
+
+}  // namespace
+
+DeviceNode look_at_node(const std::string& path) {
+  using enum DeviceNode::Access;
+  const std::string file = os::sysroot() + path;
+  if (os::may_use(file)) return {path, usable};
+  if (errno == EACCES) return {path, denied, group_of(file)};
+  if (errno == EPERM) return {path, blocked, device_cgroup()};
+  return {path, absent};
+}
+
+std::optional<std::string> kernel_log() {
+  const os::Descriptor log(open((os::sysroot() + "/dev/kmsg").c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC));
+  if (!log) return std::nullopt;
+  constexpr std::size_t longest_log = 64 << 20;
+  std::string records;
+  char record[16 * 1024];
+  while (records.size() < longest_log) {
+    const ssize_t size = read(log.number(), record, sizeof record);
+    if (size > 0) {
+      records.append(record, size);
+    } else if (size == 0 || errno != EPIPE) {  // EPIPE: the ring overwrote the next record.
+      break;
+    }
+  }
+  return records;
+}
+
+bool in_container() {
+  const std::string root = os::sysroot();
+  const auto exists = [&](const char* path) { return access((root + path).c_str(), F_OK) == 0; };
+  return exists("/.dockerenv") || exists("/run/.containerenv") || exists("/.singularity.d") || !os::sees_host_pids();
+}
+
+}  // namespace gpuscope::kernel

@@ -1,0 +1,233 @@
+#include "sources/nvidia/live_machine.hpp"
+
+#include "base/units.hpp"
+#include "model/derived.hpp"
+#include "model/names.hpp"
+#include "model/selection.hpp"
+#include "model/visible_devices.hpp"
+#include "os/host.hpp"
+#include "sources/nvidia/cuda/cuda_view.hpp"
+#include "sources/nvidia/cuda/rows.hpp"
+#include "sources/nvidia/kernel/driver_files.hpp"
+
+namespace gpuscope {
+namespace {
+
+bool needs_no_driver(FieldId id) { return kernel::knows(id) || id == field("host") || id == field("timestamp"); }
+
+bool wants_lists(const Lists& lists) { return lists.processes || lists.fans || lists.links || lists.peers; }
+
+Machine from_files(std::vector<Gpu> gpus) {
+  return {.origin = kernel::simulated() ? Origin::simulated : Origin::measured, .gpus = std::move(gpus)};
+}
+
+// What a MIG instance has in common with its GPU.
+bool is_inherited(FieldId id) {
+  const Field& row = describe(id);
+  if (std::ranges::count(nvml::instance_fields, id) != 0 || id == field("cuda.ordinal")) return false;
+  return row.section == Section::identity || (row.section == Section::pci && row.changes == Changes::fixed) ||
+         id == field("compute_cap") || id == field("compute_mode");
+}
+
+/// Gives every wanted field and list that is still unread its reason.
+void explain_gaps(Gpu& gpu, std::span<const FieldId> wanted, const Lists& lists, Reason reason) {
+  const auto unread = no_reading(Reason::not_recorded);
+  for (const FieldId id : wanted) {
+    if (gpu.reading(id) == unread) gpu.set(id, no_reading(reason));
+  }
+  const auto explain = [&](bool asked, auto& list) {
+    if (asked && list == unread) list = no_reading(reason);
+  };
+  explain(lists.processes, gpu.processes);
+  explain(lists.fans, gpu.fans);
+  explain(lists.links, gpu.links);
+  explain(lists.peers, gpu.peers);
+}
+
+// Under MIG, only root may list the whole GPU's processes.
+void gather_instance_processes(Gpu& gpu) {
+  if (gpu.processes || gpu.instances.empty()) return;
+  std::vector<Process> all;
+  for (const Gpu& instance : gpu.instances) {
+    if (!instance.processes) return;
+    all.insert(all.end(), instance.processes->begin(), instance.processes->end());
+  }
+  gpu.processes = std::move(all);
+}
+
+void complete_live(Machine& machine, const FieldSet& wanted, const Lists& lists) {
+  const auto ids = wanted.ids();
+  machine.host = os::host_name();
+  machine.taken_at = timestamp(std::chrono::system_clock::now());
+  for (Gpu& gpu : machine.gpus) {
+    if (wanted.contains(field("host"))) gpu.set(field("host"), machine.host);
+    if (wanted.contains(field("timestamp"))) gpu.set(field("timestamp"), machine.taken_at);
+    if (wanted.contains(field("count"))) gpu.set(field("count"), std::ssize(machine.gpus));
+    derive(gpu, wanted);
+    gather_instance_processes(gpu);
+    const bool left_asleep = gpu.get<"state">() == no_reading(Reason::asleep);
+    const Reason reason = reason_for_state(gpu).value_or(left_asleep ? Reason::asleep : Reason::not_supported);
+    explain_gaps(gpu, ids, lists, reason);
+    for (Gpu& instance : gpu.instances) {
+      for (const auto& [id, reading] : gpu.entries()) {
+        if (is_inherited(id)) instance.set(id, reading);
+      }
+      derive(instance, wanted);
+      explain_gaps(instance, ids, {.processes = lists.processes}, reason);
+    }
+  }
+}
+
+/// The row of a fuller reading that stands for the same GPU or instance, with what only the survey knows.
+std::optional<Gpu> same_row(const Gpu& surveyed, std::vector<Gpu>& gpus, FieldId member) {
+  const auto found =
+      std::ranges::find(gpus, surveyed.reading(member), [&](const Gpu& gpu) { return gpu.reading(member); });
+  if (found == gpus.end()) return std::nullopt;
+  if (surveyed.is_instance() && !found->is_instance()) return same_row(surveyed, found->instances, field("mig.index"));
+  Gpu row = *found;
+  const auto copy_ordinal = [](const Gpu& from, Gpu& to) {
+    const auto ordinal = from.reading(field("cuda.ordinal"));
+    if (ordinal != no_reading(Reason::not_recorded)) to.set(field("cuda.ordinal"), ordinal);
+  };
+  copy_ordinal(surveyed, row);
+  for (std::size_t i = 0; i < std::min(row.instances.size(), surveyed.instances.size()); ++i) {
+    copy_ordinal(surveyed.instances[i], row.instances[i]);
+  }
+  return row;
+}
+
+}  // namespace
+
+Result<Machine> LiveMachine::read(const Request& request, std::chrono::nanoseconds timeout) const {
+  const Selection& selection = request.selection;
+  auto identifying = identifying_fields(selection);
+  if (!identifying) return failure(identifying.error());
+  FieldSet wanted(request.fields);
+  wanted.add(selection.where.fields());
+  Lists lists = request.lists;
+  lists.instances |= reaches_instances(selection);
+  lists.peers |= lists.peer_access;
+  lists.links |= lists.peers;
+
+  const bool files_suffice = !nvml_.is_open() && !wants_lists(lists) &&
+                             std::ranges::all_of(wanted.ids(), needs_no_driver) &&
+                             std::ranges::all_of(identifying->ids(), needs_no_driver);
+  if (selection.gpus.empty()) {
+    wanted.add(*identifying);
+    auto machine = gather({wanted, lists, {}, files_suffice, os::deadline_after(timeout)});
+    if (auto kept = machine ? keep_named(*machine, selection) : Result<void>(); !kept) return failure(kept.error());
+    return machine;
+  }
+
+  // First a survey of who is who, so that only the chosen GPUs are read in full. An index needs no GPU to answer.
+  if (wanted.contains(field("cuda.ordinal"))) identifying->add(field("cuda.ordinal"));
+  wanted.remove(field("cuda.ordinal"));
+  const bool by_index = identifying->ids() == std::vector{field("index")} && !reaches_instances(selection);
+  auto survey = gather({*identifying,
+                        {.instances = lists.instances},
+                        by_index ? GpuIndices(std::in_place) : GpuIndices(),
+                        files_suffice,
+                        os::deadline_after(timeout)});
+  if (!survey) return survey;
+  if (auto kept = keep_named(*survey, selection); !kept) return failure(kept.error());
+
+  GpuIndices chosen(std::in_place);
+  for (const Gpu& gpu : survey->gpus) chosen->push_back(*gpu.get<"index">());
+  auto machine =
+      gather({wanted, lists, lists.peers ? GpuIndices() : chosen, files_suffice, os::deadline_after(timeout)});
+  if (!machine) return machine;
+  std::vector<Gpu> rows;
+  for (const Gpu& surveyed : survey->gpus) {
+    if (auto row = same_row(surveyed, machine->gpus, field("index"))) rows.push_back(std::move(*row));
+  }
+  machine->gpus = std::move(rows);
+  for (auto& warning : survey->warnings) {
+    if (std::ranges::count(machine->warnings, warning) == 0) machine->warnings.push_back(std::move(warning));
+  }
+  return machine;
+}
+
+Result<Machine> LiveMachine::gather(const Order& order) const {
+  Order needed = order;
+  needed.fields = with_ingredients(order.fields);
+  std::optional<std::vector<Gpu>> from_kernel;
+  if (let_sleep_ && !nvml_.is_open() && kernel::any_gpu_sleeps()) {
+    from_kernel = kernel::read_without_waking();
+  } else if (order.files_suffice) {
+    auto answer =
+        files_lane_.fetch([order] { return kernel::read_gpus(order.fields, order.lists.instances); }, order.deadline);
+    if (!answer) return failure(ErrorKind::timed_out, "the NVIDIA driver did not answer in time");
+    from_kernel = std::move(*answer);
+  }
+  auto machine = from_kernel ? from_files(std::move(*from_kernel)) : ask_drivers(needed);
+  if (machine) complete_live(*machine, needed.fields, order.lists);
+  return machine;
+}
+
+Result<Machine> LiveMachine::ask_drivers(const Order& order) const {
+  const CudaSource::Question question{order.fields, order.lists.peer_access,
+                                      std::ranges::any_of(order.fields.ids(), cuda::is_cuda_only)};
+  auto cuda_answer = question.in_this_process ? cuda_.ask(question, order.deadline) : nullptr;
+
+  const auto driver = nvml_.open(order.deadline);
+  if (!driver) {
+    if (cuda_answer && driver.error().kind != ErrorKind::timed_out) cuda_answer();  // Leave no thread inside cuInit.
+    const bool library_missing = driver.error().kind == ErrorKind::no_driver && driver.error().driver_code == 0;
+    if (auto machine = library_missing ? ask_cuda_alone(order) : std::nullopt) return std::move(*machine);
+    return failure(driver.error());
+  }
+
+  const bool wants_ordinals = order.fields.contains(field("cuda.ordinal"));
+  FieldSet fields = order.fields;
+  if (wants_ordinals || question.in_this_process || order.lists.peers) fields.add(identity_clues);
+  if (std::ranges::any_of(cuda::second_opinions, [&](FieldId id) { return fields.contains(id); }))
+    fields.add(field("uuid"));
+  Machine machine{.gpus = NvmlSource::read(**driver, fields, order.lists, order.only, order.deadline)};
+  if ((*driver)->api->library.find(simulation_marker) != nullptr) machine.origin = Origin::simulated;
+  name_silent_gpus(machine.gpus, order);
+  for (Gpu& gpu : machine.gpus) derive(gpu, order.fields);
+
+  const auto environment = cuda_environment();
+  // A process that has started CUDA is bound by the environment of that moment, which only CUDA still knows.
+  const bool settled =
+      !wants_ordinals || (!cuda_answer && !cuda::already_open() && predict_ordinals(machine, environment));
+  const bool has_peers = order.lists.peer_access && machine.gpus.size() > 1;
+  if (!cuda_answer && (!settled || has_peers || needs_second_opinion(machine, order.fields))) {
+    cuda_answer = cuda_.ask(question, order.deadline);
+  }
+  if (cuda_answer) join_cuda(machine, cuda_answer(), order.fields, environment);
+  return machine;
+}
+
+// Older Jetsons, and containers that were given compute alone, have CUDA and no NVML.
+std::optional<Machine> LiveMachine::ask_cuda_alone(const Order& order) const {
+  if (!cuda::load()) return std::nullopt;
+  const bool in_this_process = std::ranges::any_of(order.fields.ids(), cuda::is_cuda_only);
+  auto machine = cuda_.ask({order.fields, false, in_this_process}, order.deadline)();
+  if (!machine || machine->gpus.empty()) return std::nullopt;
+  for (Gpu& gpu : machine->gpus) {
+    gpu.set(field("index"), gpu.reading(field("cuda.ordinal")));
+    gpu.set(field("state"), "ok");
+  }
+  machine->warnings.emplace_back("NVML is not installed, so there are no sensors, and GPUs are numbered as in CUDA");
+  return std::move(*machine);
+}
+
+// NVML says nothing of a GPU that it cannot open. The kernel's list is in the same order, if it is of the same GPUs.
+void LiveMachine::name_silent_gpus(std::vector<Gpu>& gpus, const Order& order) const {
+  const auto nameless = [](const Gpu& gpu) { return !gpu.answers() && !gpu.get<"pci.bus_id">(); };
+  if (std::ranges::none_of(gpus, nameless)) return;
+  const auto entries =
+      files_lane_.fetch(&kernel::entries, std::max(order.deadline, os::deadline_after(std::chrono::milliseconds(100))));
+  if (!entries || entries->size() != gpus.size()) return;
+  for (std::size_t i = 0; i < gpus.size(); ++i) {
+    const auto bus = gpus[i].get<"pci.bus_id">();
+    if (bus && *bus != (*entries)[i].bus.text()) return;
+  }
+  for (std::size_t i = 0; i < gpus.size(); ++i) {
+    if (!nameless(gpus[i])) continue;
+    for (const auto& [id, reading] : (*entries)[i].facts.entries()) gpus[i].set(id, reading);
+  }
+}
+
+}  // namespace gpuscope

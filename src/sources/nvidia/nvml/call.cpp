@@ -1,0 +1,86 @@
+#include "sources/nvidia/nvml/call.hpp"
+
+#include <bit>
+#include <cmath>
+#include <gpuscope/version.hpp>
+#include <tuple>
+
+namespace gpuscope::nvml {
+namespace {
+
+/// Hands a getter each of its parameters in turn, telling what is wanted from the type.
+struct ParameterFeed {
+  Device device;
+  const unsigned* next_argument;
+  unsigned char* next_output;
+
+  template <class Parameter>
+  Parameter next() {
+    if constexpr (std::is_same_v<Parameter, Device>) {
+      return device;
+    } else if constexpr (std::is_same_v<Parameter, Length>) {
+      return Length{Record::text_size};
+    } else if constexpr (std::is_pointer_v<Parameter>) {
+      static_assert(sizeof(std::remove_pointer_t<Parameter>) <= sizeof(Record::bytes));
+      // Constructing a record sets its version.
+      return new (std::exchange(next_output, next_output + Record::stride)) std::remove_pointer_t<Parameter>{};
+    } else {
+      return *next_argument++;
+    }
+  }
+};
+
+template <class... Parameters>
+Status call_getter(const Function<Parameters...>& getter, ParameterFeed feed) {
+  return std::apply(getter, std::tuple<Parameters...>{feed.next<Parameters>()...});
+}
+
+u64 widened(const FieldValue& entry) {
+  const auto unsigned_of = [&](std::size_t size) {
+    const u64 ones = ~u64{0} >> (64 - 8 * size);
+    return (entry.value & ones) == ones ? ~u64{0} : entry.value & ones;  // Still "not available" when wider.
+  };
+  switch (entry.valueType) {
+    case VALUE_TYPE_DOUBLE: return std::llround(std::bit_cast<double>(entry.value));
+    case VALUE_TYPE_SIGNED_INT: return static_cast<std::int32_t>(entry.value);
+    case VALUE_TYPE_UNSIGNED_SHORT: return unsigned_of(sizeof(unsigned short));
+    case VALUE_TYPE_UNSIGNED_INT: return unsigned_of(sizeof(unsigned));
+    case VALUE_TYPE_UNSIGNED_LONG: return unsigned_of(sizeof(unsigned long));
+    default: return entry.value;
+  }
+}
+
+// From driver 575 until 580.82, three slowdown counters were numbered from 251, and power smoothing had their numbers.
+unsigned drivers_field_id(const Api& api, unsigned id) {
+  constexpr unsigned first = FI_DEV_CLOCKS_EVENT_REASON_SW_THERM_SLOWDOWN;
+  constexpr unsigned former_first = 251;
+  if (id < first || id > FI_DEV_CLOCKS_EVENT_REASON_HW_POWER_BRAKE_SLOWDOWN) return id;
+  char text[Record::text_size + 1] = {};
+  if (api.nvmlSystemGetDriverVersion(text, Length{Record::text_size}) != SUCCESS) return id;
+  const auto driver = Version::parse(text);
+  return driver && *driver >= Version(575, 0) && *driver < Version(580, 82) ? id - first + former_first : id;
+}
+
+Status read_field_value(const Api& api, Device device, const Call& call, Record& record) {
+  FieldValue entry{drivers_field_id(api, call.arguments[0]), call.arguments[1]};
+  const Status status = api.nvmlDeviceGetFieldValues(device, 1, &entry);
+  record.put(widened(entry));
+  return status != SUCCESS ? status : entry.nvmlReturn;
+}
+
+}  // namespace
+
+Record perform(const Api& api, Device device, const Call& call) {
+  Record record;
+  const ParameterFeed feed{device, call.arguments.data(), record.bytes.data()};
+  switch (call.getter) {
+#define GPUSCOPE_NVML_GETTER(name, ...) \
+  case Getter::name: record.status = call_getter(api.name, feed); break;
+#define GPUSCOPE_NVML_FUNCTION(name, ...)
+#include "sources/nvidia/driver/nvml_functions.inc"
+    case Getter::field_value: record.status = read_field_value(api, device, call, record); break;
+  }
+  return record;
+}
+
+}  // namespace gpuscope::nvml

@@ -1,0 +1,194 @@
+#include "sources/nvidia/nvml/device.hpp"
+
+#include "base/text.hpp"
+#include "model/names.hpp"
+#include "os/host.hpp"
+#include "sources/nvidia/kernel/driver_files.hpp"
+#include "sources/nvidia/nvml/lists.hpp"
+#include "sources/nvidia/nvml/rows.hpp"
+
+namespace gpuscope::nvml {
+
+/// The calls of one sample of one device. Fields that come from the same call share it.
+class DeviceReader::Calls {
+ public:
+  Calls(const Api& driver, Device handle) : api(driver), device(handle) { made_.reserve(8); }
+
+  Reading<Value> read(FieldId id) {
+    Reading<Value> reading = no_reading(Reason::not_recorded);
+    for (const Row& row : rows_for(id)) {
+      reading = decode(row, record_of(row.call));
+      if (reading || reading.error() != Reason::driver_too_old) break;
+    }
+    lost = lost || reading == no_reading(Reason::gpu_lost);
+    return reading;
+  }
+
+  /// A GPU that has fallen off the bus says so, or else gives "unknown error" to every call.
+  bool answers() {
+    const auto unknown_error = no_reading(Reason::driver_error);
+    if (read(field("memory.used")) == unknown_error && read(field("pstate")) == unknown_error) lost = true;
+    return !lost;
+  }
+
+  const Api& api;
+  Device device;
+  bool lost = false;
+
+ private:
+  const Record& record_of(const Call& call) {
+    const auto found = std::ranges::find(made_, call, &std::pair<Call, Record>::first);
+    return found != made_.end() ? found->second : made_.emplace_back(call, perform(api, device, call)).second;
+  }
+
+  std::vector<std::pair<Call, Record>> made_;
+};
+
+namespace {
+
+constexpr FieldId memory_fields[] = {field("memory.total"), field("memory.used"), field("memory.free"),
+                                     field("memory.shared_with_host")};
+
+// Systems on a chip: Jetson and GB10. Only these take the host's memory for their own, never a failing discrete card.
+constexpr Capability integrated_gpus[] = {{3, 2}, {5, 3}, {6, 2}, {7, 2}, {8, 7}, {10, 1}, {11, 0}, {12, 1}};
+
+bool wants_any(const FieldSet& wanted, std::span<const FieldId> ids) {
+  return std::ranges::any_of(ids, [&](FieldId id) { return wanted.contains(id); });
+}
+
+bool is_settled(const Reading<Value>& reading) {
+  return reading || reading.error() == Reason::not_supported || reading.error() == Reason::driver_too_old;
+}
+
+void report_shared_memory(Gpu& gpu, const Reading<Value>& own_memory, const Reading<Version>& capability) {
+  const bool integrated = capability && std::ranges::count(integrated_gpus, Capability::of(*capability)) != 0;
+  gpu.set(field("memory.shared_with_host"), capability ? Reading<Value>(integrated) : no_reading(capability.error()));
+  if (!integrated || own_memory != no_reading(Reason::not_supported)) return;
+  if (const auto host = kernel::host_memory()) {
+    gpu.set(field("memory.total"), host->total);
+    gpu.set(field("memory.free"), host->available);
+    gpu.set(field("memory.used"), host->total - host->available);
+  }
+}
+
+Reading<std::vector<Process>> read_named_processes(const Api& api, Device device, ProcessLoads* loads) {
+  auto processes = read_processes(api, device);
+  if (!processes) return processes;
+  if (loads != nullptr) loads->add_to(*processes, api, device);
+  for (Process& process : *processes) os::identify(process);
+  return processes;
+}
+
+}  // namespace
+
+Result<Device> DeviceReader::handle(std::optional<std::int64_t> instance) const {
+  Device device = nullptr;
+  Status status = api_->nvmlDeviceGetHandleByIndex_v2(index_, &device);
+  if (status == SUCCESS && instance) {
+    status = api_->nvmlDeviceGetMigDeviceHandleByIndex(device, static_cast<unsigned>(*instance), &device);
+  }
+  if (status != SUCCESS) return failure(error_for(*api_, status, formatted("cannot open GPU {}", index_)));
+  return device;
+}
+
+void DeviceReader::read(const FieldSet& wanted, const Lists& lists, Progress& progress) {
+  // Even a GPU that no longer answers keeps the name that it gave before.
+  progress.update([&](Gpu& gpu) {
+    for (const auto& [id, reading] : fixed_facts_.entries()) {
+      if (wanted.contains(id)) gpu.set(id, reading);
+    }
+  });
+  std::string state = "ok";
+  if (const auto device = handle(); !device) {
+    state = state_for(reason_for(device.error().driver_code));
+  } else {
+    Calls calls(*api_, *device);
+    if (calls.answers()) read_fields(calls, wanted, progress);
+    if (!calls.lost) read_lists(calls, wanted, lists, progress);
+    if (calls.lost) state = state_for(Reason::gpu_lost);
+  }
+  progress.update([&](Gpu& gpu) { gpu.set(field("state"), state); });
+}
+
+void DeviceReader::read_fields(Calls& calls, const FieldSet& wanted, Progress& progress) {
+  // The monitor's 100 ms pass while the rest is read. Once it runs, it gives PCIe traffic for nothing.
+  const bool monitoring = std::ranges::any_of(
+      activity_rows, [&](const ActivityRow& row) { return wanted.contains(row.id) && rows_for(row.id).empty(); });
+  if (monitoring) activity_.begin(calls.device);
+
+  for (const FieldId id : wanted.ids()) {
+    if (monitoring && std::ranges::count(activity_rows, id, &ActivityRow::id) != 0) continue;
+    const auto reading = read_field(calls, id);
+    progress.update([&](Gpu& gpu) { gpu.set(id, reading); });
+  }
+
+  const auto own_memory = calls.read(field("memory.total"));
+  if (wanted.contains(field("memory.shared_with_host")) || (!own_memory && wants_any(wanted, memory_fields))) {
+    const auto capability = as<Version>(read_field(calls, field("compute_cap")));
+    progress.update([&](Gpu& gpu) { report_shared_memory(gpu, own_memory, capability); });
+  }
+
+  if (!monitoring) return;
+  for (const Gpu::Entry& entry : activity_.finish(calls.device).entries()) {
+    if (!wanted.contains(entry.id)) continue;
+    const auto reading = entry.reading || rows_for(entry.id).empty() ? entry.reading : calls.read(entry.id);
+    progress.update([&](Gpu& gpu) { gpu.set(entry.id, reading); });
+  }
+}
+
+Reading<Value> DeviceReader::read_field(Calls& calls, FieldId id) {
+  if (auto known = fixed_facts_.reading(id); is_settled(known)) return known;
+  auto reading = calls.read(id);
+  if (kernel::is_in_sysfs(id)) {  // NVML takes 12 ms over what sysfs knows at once.
+    const auto bus = BusId::parse(as<std::string>(read_field(calls, field("pci.bus_id"))).value_or(""));
+    reading = bus ? kernel::read_sysfs(*bus, id) : no_reading(Reason::not_supported);
+    if (!reading && id == field("numa_node")) reading = read_numa_node(calls.api, calls.device);
+    if (!reading && id == field("cpu_affinity")) reading = read_cpu_affinity(calls.api, calls.device);
+  }
+  // Having no fan is a fixed fact too, and to hear it takes longer than the other common sensors together.
+  const bool fixed = describe(id).changes == Changes::fixed || (id == field("fan.speed") && !reading);
+  if (fixed && is_settled(reading)) fixed_facts_.set(id, reading);
+  return reading;
+}
+
+void DeviceReader::read_lists(Calls& calls, const FieldSet& wanted, const Lists& lists, Progress& progress) {
+  const auto report = [&](auto member, auto list) {
+    progress.update([&](Gpu& gpu) { gpu.*member = std::move(list); });
+  };
+  if (lists.fans) report(&Gpu::fans, read_fans(calls.api, calls.device));
+  if (lists.links) report(&Gpu::links, read_links(calls.api, calls.device));
+  if (lists.instances && calls.read(field("mig.mode.current")) == Value(true)) {
+    report(&Gpu::instances, read_instances(calls.device, wanted, lists));
+  }
+  if (lists.processes)
+    report(&Gpu::processes,
+           read_named_processes(calls.api, calls.device, lists.process_load ? &process_loads_ : nullptr));
+}
+
+std::vector<Gpu> DeviceReader::read_instances(Device device, const FieldSet& wanted, const Lists& lists) const {
+  constexpr unsigned most_instances = 64;
+  unsigned slots = 0;
+  if (api_->nvmlDeviceGetMaxMigDeviceCount(device, &slots) != SUCCESS) return {};
+  std::vector<Gpu> instances;
+  for (unsigned slot = 0; slot < std::min(slots, most_instances); ++slot) {
+    const auto part = handle(slot);
+    if (!part) continue;
+    Calls calls(*api_, *part);
+    Gpu& instance = instances.emplace_back();
+    instance.set(field("mig.index"), std::int64_t{slot});
+    for (const FieldId id : instance_fields) {
+      if (wanted.contains(id)) instance.set(id, calls.read(id));
+    }
+    if (wanted.contains(field("mig.profile"))) {
+      instance.set(field("mig.profile"), calls.read(field("name")).and_then([](const Value& name) -> Reading<Value> {
+        const std::string text = to_string(name);
+        const auto start = text.find("MIG ");
+        return start == std::string::npos ? no_reading(Reason::not_supported) : Reading<Value>(text.substr(start + 4));
+      }));
+    }
+    if (lists.processes) instance.processes = read_named_processes(*api_, *part, nullptr);  // MIG has no loads.
+  }
+  return instances;
+}
+
+}  // namespace gpuscope::nvml

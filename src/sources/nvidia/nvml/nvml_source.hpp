@@ -1,0 +1,45 @@
+#pragma once
+
+#include "os/lane.hpp"
+#include "sources/nvidia/nvml/device.hpp"
+
+namespace gpuscope {
+
+/// The GPUs to read in full, by index. Nothing means all.
+using GpuIndices = std::optional<std::vector<std::int64_t>>;
+
+/// All the machine's GPUs through NVML: side by side, and never waiting past a deadline for one that hangs.
+class NvmlSource {
+ public:
+  struct Slot {
+    os::Lane lane;
+    nvml::DeviceReader reader;
+  };
+  struct Driver {
+    std::shared_ptr<const nvml::Api> api;
+    std::vector<std::shared_ptr<Slot>> slots;  ///< By index
+  };
+
+  [[nodiscard]] bool is_open() const;
+  /// The first call starts NVML. One that fails can be tried again.
+  [[nodiscard]] Result<std::shared_ptr<const Driver>> open(os::Deadline deadline) const;
+
+  /// A Gpu for every index. Those outside `only` hold nothing else.
+  [[nodiscard]] static std::vector<Gpu> read(const Driver& driver, const FieldSet& wanted, const Lists& lists,
+                                             const GpuIndices& only, os::Deadline deadline);
+
+ private:
+  struct Opening {
+    os::Lane lane;
+    std::mutex mutex;
+    std::shared_ptr<const Driver> driver;
+
+    [[nodiscard]] std::shared_ptr<const Driver> opened() {
+      const std::lock_guard lock(mutex);
+      return driver;
+    }
+  };
+  std::shared_ptr<Opening> opening_ = std::make_shared<Opening>();
+};
+
+}  // namespace gpuscope

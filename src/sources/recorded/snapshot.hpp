@@ -1,0 +1,36 @@
+#pragma once
+
+#include <gpuscope/request.hpp>
+
+#include "base/json.hpp"
+#include "model/field_set.hpp"
+
+// The snapshot format, which docs/snapshots.md describes. Every command's `gpus` key is written the same way.
+namespace gpuscope {
+
+inline constexpr int schema_version = 1;
+/// Every snapshot holds this.
+inline constexpr std::string_view snapshot_mark = "\"gpus\":";
+inline constexpr std::size_t most_gpus = 1024;
+
+/// A field under the name by which it was asked for.
+struct Column {
+  std::string key;
+  FieldId id;
+};
+[[nodiscard]] std::vector<Column> columns_of(std::span<const FieldId> ids);
+
+/// Arguments may hold secrets.
+enum class Commands { program_only, with_arguments };
+
+[[nodiscard]] Json::Object process_json(const Process& process, Commands commands);
+/// The columns, and whichever lists were read.
+[[nodiscard]] Json::Object gpu_json(const Gpu& gpu, std::span<const Column> columns, Commands commands);
+/// All that was read of a machine.
+[[nodiscard]] Json snapshot_json(const Machine& machine, Commands commands);
+
+/// Each snapshot in the text, with only these fields and lists. Lines around them, such as a prompt, are passed over.
+[[nodiscard]] Result<std::vector<Machine>> parse_snapshots(std::string_view text, const FieldSet& wanted,
+                                                           const Lists& lists);
+
+}  // namespace gpuscope

@@ -1,0 +1,173 @@
+#include <cmath>
+
+#include "sources/recorded/dump.hpp"
+#include "sources/recorded/snapshot_parts.hpp"
+
+namespace gpuscope {
+namespace {
+
+constexpr int most_links = 1024;
+
+template <class T>
+Reading<T> reading_at(const Json& object, std::string_view key) {
+  if (auto value = member<T>(object, key)) return std::move(*value);
+  return no_reading(reason_of(object["unavailable"][key]));
+}
+
+Reading<std::int64_t> number_at(const Json& object, std::string_view key, const Kind& kind) {
+  const auto number = reading_at<std::int64_t>(object, key);
+  return number && (*number < 0 || static_cast<double>(*number) > kind.most) ? no_reading(Reason::implausible) : number;
+}
+
+Value value_from(const Json& json, FieldId id) {
+  const auto key = describe(id).name;
+  const auto* integer = json.as<std::int64_t>();
+  const auto* real = json.as<double>();
+  switch (describe(id).kind.type) {
+    case Type::boolean: return required<bool>(json, key);
+    case Type::real: return integer != nullptr ? static_cast<double>(*integer) : required<double>(json, key);
+    case Type::integer:
+      // Tools such as jq and spreadsheets write 8.5e10 for a whole number.
+      if (real != nullptr && *real == std::floor(*real) && std::abs(*real) < 0x1p63)
+        return static_cast<std::int64_t>(*real);
+      return required<std::int64_t>(json, key);
+    case Type::text:
+      return id == field("pci.bus_id") ? checked_bus_id(required<std::string>(json, key))
+                                       : required<std::string>(json, key);
+    case Type::version: break;
+  }
+  if (const auto version = Version::parse(required<std::string>(json, key))) return *version;
+  throw Damage{formatted("'{}' should be a version such as \"9.0\"", key)};
+}
+
+Process process_from(const Json& json) {
+  const std::string command = text_at(json, "command");
+  return {.pid = required<std::int64_t>(json["pid"], "pid"),
+          .user = text_at(json, "user"),
+          .program = member<std::string>(json, "program").value_or(command.substr(0, command.find(' '))),
+          .command = command,
+          .compute = member<bool>(json, "compute").value_or(true),
+          .graphics = member<bool>(json, "graphics").value_or(false),
+          .memory = number_at(json, "memory.used", rows::bytes),
+          .load = number_at(json, "load", rows::percent),
+          .gpu_instance = member<std::int64_t>(json, "mig.gpu_instance"),
+          .compute_instance = member<std::int64_t>(json, "mig.compute_instance")};
+}
+
+Fan fan_from(const Json& json) { return {number_at(json, "speed", rows::fan_percent)}; }
+
+Link link_from(const Json& json) {
+  const auto bus = member<std::string>(json, "remote_bus_id");
+  return {small_number_at(json, "index", most_links), required<bool>(json["active"], "active"),
+          word_at<Link::Remote>(json, "remote", remote_names), bus ? checked_bus_id(*bus) : ""};
+}
+
+Peer peer_from(const Json& json) {
+  const auto path = reading_at<std::string>(json, "path").and_then([](const std::string& name) -> Reading<Peer::Path> {
+    const auto known = named<Peer::Path>(name, path_names);
+    return known ? Reading<Peer::Path>(*known) : no_reading(Reason::implausible);
+  });
+  return {checked_bus_id(required<std::string>(json["pci.bus_id"], "pci.bus_id")), path,
+          small_number_at(json, "nvlinks", most_links), member<bool>(json, "switched").value_or(false),
+          reading_at<bool>(json, "access")};
+}
+
+std::vector<Gpu> gpus_from(const Json& list, std::string_view key, const Gpu* parent);
+
+// Keys that this release does not know are passed over: a later one may have added them.
+Gpu gpu_from(const Json& json, std::int64_t position, const Gpu* parent) {
+  Gpu gpu;
+  gpu.set(field("index"), parent != nullptr ? parent->reading(field("index")) : position);
+  if (parent != nullptr) gpu.set(field("mig.index"), position);
+  const Json& unavailable = json["unavailable"];
+  for (const auto& [key, value] : required<Json::Object>(json, "each GPU")) {
+    const auto id = find_field(key);
+    if (id)
+      gpu.set(*id, value.is_null() ? no_reading(reason_of(unavailable[key])) : Reading<Value>(value_from(value, *id)));
+  }
+  for (const Json& name : member<Json::Array>(json, "inferred").value_or(Json::Array())) {
+    if (const auto id = find_field(required<std::string>(name, "each of inferred"))) gpu.inferred.push_back(*id);
+  }
+  gpu.processes = list_at(json, "processes", process_from);
+  gpu.fans = list_at(json, "fans", fan_from);
+  gpu.links = list_at(json, "links", link_from);
+  gpu.peers = list_at(json, "peers", peer_from);
+  if (parent == nullptr && !json["instances"].is_null())
+    gpu.instances = gpus_from(json["instances"], "instances", &gpu);
+  return gpu;
+}
+
+std::vector<Gpu> gpus_from(const Json& list, std::string_view key, const Gpu* parent) {
+  const auto& items = required<Json::Array>(list, key);
+  if (items.size() > most_gpus) throw Damage{formatted("it has more than the limit of {} GPUs", most_gpus)};
+  std::vector<Gpu> gpus;
+  gpus.reserve(items.size());
+  for (const Json& item : items) gpus.push_back(gpu_from(item, std::ssize(gpus), parent));
+  return gpus;
+}
+
+Result<Machine> machine_from(const Json& json) {
+  const auto* schema = json["schema"].as<std::int64_t>();
+  if (schema == nullptr || *schema < 1) return bad_input("it is JSON but no snapshot: it has no \"schema\": 1");
+  if (*schema > schema_version) {
+    return bad_input("it is a snapshot of schema {}, newer than this gpuscope reads ({}); upgrade gpuscope", *schema,
+                     schema_version);
+  }
+  try {
+    const auto origin = member<std::string>(json, "origin").value_or("measured");
+    if (!named<Origin>(origin, origin_names)) throw Damage{formatted("its origin {} is unknown", in_quotes(origin))};
+    return Machine{.host = text_at(json, "host"),
+                   .origin = *named<Origin>(origin, origin_names),
+                   .taken_at = text_at(json, "taken_at"),
+                   .gpus = gpus_from(json["gpus"], "gpus", nullptr),
+                   .installation = installation_from(json["installation"])};
+  } catch (const Damage& damage) {
+    return bad_input("the snapshot is damaged: {}", damage.what);
+  }
+}
+
+// A snapshot starts a line, or follows the "host: " that pdsh and srun -l put before each.
+std::size_t next_snapshot(std::string_view text) {
+  for (auto brace = text.find('{'); brace != std::string_view::npos; brace = text.find('{', brace + 1)) {
+    const auto before = text.substr(0, brace).find_last_not_of(" \t");
+    if (before == std::string_view::npos || text[before] == '\n' || text[before] == '\r') return brace;
+    if (text.substr(brace).starts_with("{\"schema\"")) return brace;
+  }
+  return text.size();
+}
+
+}  // namespace
+
+Result<std::vector<Machine>> parse_snapshots(std::string_view text, const FieldSet& wanted, const Lists& lists) {
+  const std::pair<std::string_view, bool> wanted_lists[] = {{"processes", lists.processes},
+                                                            {"fans", lists.fans},
+                                                            {"links", lists.links},
+                                                            {"peers", lists.peers},
+                                                            {"instances", lists.instances}};
+  // Records within lists borrow a few of the fields' names, so those are always kept.
+  const FieldSet shared{field("index"), field("memory.used"), field("pci.bus_id"), field("mig.gpu_instance"),
+                        field("mig.compute_instance")};
+  const Json::KeyFilter is_wanted = [&](std::string_view key, std::size_t depth) {
+    if (depth < 3) return true;
+    if (const auto id = find_field(key)) return wanted.contains(*id) || shared.contains(*id);
+    return std::ranges::count(wanted_lists, std::pair(key, false)) == 0;
+  };
+
+  std::vector<Machine> machines;
+  while (true) {
+    const auto start = next_snapshot(text);
+    if (text.substr(0, start).find(snapshot_mark) != std::string_view::npos) {
+      return bad_input("the snapshot is damaged: its start is missing");
+    }
+    if (text.substr(0, start).find(dump_mark) != std::string_view::npos) return mixed_formats();
+    text.remove_prefix(start);
+    if (text.empty()) return machines;
+    const auto json = Json::parse_front(text, is_wanted);
+    if (!json) return bad_input("the snapshot is damaged: {}", json.error().message);
+    auto machine = machine_from(*json);
+    if (!machine) return failure(machine.error());
+    machines.push_back(std::move(*machine));
+  }
+}
+
+}  // namespace gpuscope

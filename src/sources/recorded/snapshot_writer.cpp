@@ -1,0 +1,122 @@
+#include "sources/recorded/snapshot_parts.hpp"
+
+namespace gpuscope {
+namespace {
+
+/// An object whose missing readings are null, with their reasons under "unavailable".
+class ObjectOfReadings {
+ public:
+  explicit ObjectOfReadings(Json::Object start = {}) : object_(std::move(start)) {}
+
+  template <class T>
+  ObjectOfReadings& add(const std::string& key, const Reading<T>& reading) {
+    object_.emplace_back(key, reading);
+    if (!reading) unavailable_.emplace_back(key, to_string(reading.error()));
+    return *this;
+  }
+
+  template <class T>
+  ObjectOfReadings& add_if_read(const std::string& key, const Reading<T>& reading) {
+    return reading || reading.error() != Reason::not_recorded ? add(key, reading) : *this;
+  }
+
+  template <class T, class Convert>
+  void add_list(const std::string& key, const Reading<std::vector<T>>& list, Convert convert) {
+    add_if_read(key, list ? Reading<Json>(json_array(*list, convert)) : no_reading(list.error()));
+  }
+
+  Json::Object finish(bool always_say_why = false) {
+    if (always_say_why || !unavailable_.empty()) object_.emplace_back("unavailable", std::move(unavailable_));
+    return std::move(object_);
+  }
+
+ private:
+  Json::Object object_;
+  Json::Object unavailable_;
+};
+
+Json fan_json(const Fan& fan) { return ObjectOfReadings().add("speed", fan.speed).finish(); }
+
+Json link_json(const Link& link) {
+  return Json::Object{{"index", link.index},
+                      {"active", link.active},
+                      {"remote", name_of(link.remote, remote_names)},
+                      {"remote_bus_id", text_or_null(link.remote_bus_id)}};
+}
+
+Json peer_json(const Peer& peer) {
+  return ObjectOfReadings({{"pci.bus_id", peer.bus_id}, {"nvlinks", peer.nvlinks}, {"switched", peer.switched}})
+      .add("path", peer.path.map([](Peer::Path path) { return name_of(path, path_names); }))
+      .add_if_read("access", peer.access)
+      .finish();
+}
+
+}  // namespace
+
+std::vector<Column> columns_of(std::span<const FieldId> ids) {
+  std::vector<Column> columns;
+  columns.reserve(ids.size());
+  for (const FieldId id : ids) columns.push_back({std::string(describe(id).name), id});
+  return columns;
+}
+
+Json::Object process_json(const Process& process, Commands commands) {
+  Json::Object known{
+      {"pid", process.pid},
+      {"user", text_or_null(process.user)},
+      {"program", text_or_null(process.program)},
+      {"command", text_or_null(commands == Commands::with_arguments ? process.command : process.program)},
+      {"compute", process.compute},
+      {"graphics", process.graphics}};
+  if (process.gpu_instance) known.emplace_back("mig.gpu_instance", process.gpu_instance);
+  if (process.compute_instance) known.emplace_back("mig.compute_instance", process.compute_instance);
+  return ObjectOfReadings(std::move(known))
+      .add("memory.used", process.memory)
+      .add_if_read("load", process.load)
+      .finish();
+}
+
+Json::Object gpu_json(const Gpu& gpu, std::span<const Column> columns, Commands commands) {
+  ObjectOfReadings object;
+  std::vector<std::string> inferred;
+  for (const Column& column : columns) {
+    const auto same_key = [&](const Column& other) { return other.id == column.id && other.key == column.key; };
+    if (&*std::ranges::find_if(columns, same_key) != &column) continue;
+    object.add(column.key, gpu.reading(column.id));
+    if (std::ranges::count(gpu.inferred, column.id) != 0) inferred.push_back(column.key);
+  }
+  if (!inferred.empty()) object.add("inferred", Reading<Json>(inferred));
+  object.add_list("processes", gpu.processes, [&](const Process& process) { return process_json(process, commands); });
+  object.add_list("fans", gpu.fans, fan_json);
+  object.add_list("links", gpu.links, link_json);
+  object.add_list("peers", gpu.peers, peer_json);
+  if (!gpu.instances.empty()) {
+    // An instance shares its index with its GPU, so it always says which one it is.
+    std::vector<Column> own(columns.begin(), columns.end());
+    own.push_back({"mig.index", field("mig.index")});
+    object.add("instances",
+               Reading<Json>(json_array(gpu.instances, [&](auto& part) { return gpu_json(part, own, commands); })));
+  }
+  return object.finish(true);
+}
+
+Json snapshot_json(const Machine& machine, Commands commands) {
+  FieldSet read;
+  for (const Gpu& gpu : machine.gpus) {
+    for (const auto& entry : gpu.entries()) read.add(entry.id);
+    for (const Gpu& instance : gpu.instances) {
+      for (const auto& entry : instance.entries()) read.add(entry.id);
+    }
+  }
+  const auto columns = columns_of(read.ids());
+  Json::Object snapshot{
+      {"schema", schema_version},
+      {"origin", name_of(machine.origin, origin_names)},
+      {"host", machine.host},
+      {"taken_at", text_or_null(machine.taken_at)},
+      {"gpus", json_array(machine.gpus, [&](const Gpu& gpu) { return gpu_json(gpu, columns, commands); })}};
+  if (machine.installation) snapshot.emplace_back("installation", installation_json(*machine.installation));
+  return snapshot;
+}
+
+}  // namespace gpuscope

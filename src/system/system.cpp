@@ -1,0 +1,100 @@
+#include <gpuscope/system.hpp>
+
+#include "base/text.hpp"
+#include "model/redact.hpp"
+#include "sources/nvidia/cuda/rows.hpp"
+#include "sources/nvidia/live_machine.hpp"
+#include "sources/recorded/recordings.hpp"
+#include "sources/recorded/snapshot.hpp"
+#include "system/answer.hpp"
+
+namespace gpuscope {
+
+System System::live(Options options) {
+  System system;
+  system.options_ = options;
+  system.live_ = std::make_shared<const LiveMachine>(options.no_wake);
+  return system;
+}
+
+Result<System> System::recorded(const std::string& source) {
+  return without_throwing([&]() -> Result<System> {
+    const Request all = Request::everything();
+    auto machines = load_recording(source, FieldSet(all.fields), all.lists);
+    if (!machines) return failure(machines.error());
+    if (machines->size() > 1) return bad_input("{} holds {} machines, not one", in_quotes(source), machines->size());
+    return of(std::move(machines->front()));
+  });
+}
+
+System System::of(Machine machine) {
+  System system;
+  system.recording_ = std::make_shared<const Machine>(std::move(machine));
+  return system;
+}
+
+System System::with_timeout(std::chrono::nanoseconds timeout) const {
+  System system = *this;
+  system.options_.timeout = timeout;
+  return system;
+}
+
+Result<Machine> System::read(const Request& request) const {
+  return without_throwing([&] {
+    if (!live_) return answer_from(*recording_, request);
+    auto machine = live_->read(request, options_.timeout);
+    if (machine) finish_answer(*machine, request);
+    return machine;
+  });
+}
+
+Result<std::vector<Device>> System::devices(const Selection& selection) const {
+  // With `state`, a driver that is broken says so here and not at the first reading.
+  const auto machine = read({.fields = {field("state")}, .selection = selection});
+  if (!machine) return failure(machine.error());
+  std::vector<Device> found;
+  for (const Gpu& gpu : machine->gpus) found.push_back(Device(*this, gpu));
+  return found;
+}
+
+Result<Device> System::find(const std::string& reference) const {
+  auto found = devices({.gpus = {reference}});
+  if (!found) return failure(found.error());
+  if (found->empty()) return failure(ErrorKind::no_match, formatted("GPU {} has gone", in_quotes(reference)));
+  return std::move(found->front());
+}
+
+Result<Device> System::current() const {
+  const auto api = live_ ? cuda::already_open() : std::nullopt;
+  cuda::Device device = 0;
+  if (api && api->cuCtxGetDevice(&device) != cuda::SUCCESS) device = 0;
+  // A CUdevice is its own ordinal.
+  auto found = find(formatted("cuda:{}", device));
+  if (!found && found.error().kind == ErrorKind::bad_input)
+    return failure(ErrorKind::no_gpu, "CUDA shows this process no GPU");
+  return found;
+}
+
+Result<void*> System::symbol(const std::string& name) const {
+  if (!live_) return bad_input("a recording has no driver to find {} in", in_quotes(name));
+  const auto library = name.starts_with("nvml")
+                           ? live_->nvml().open(os::deadline_after(options_.timeout)).map([](auto&& driver) {
+                               return driver->api->library;
+                             })
+                           : cuda::open().map([](const cuda::Api& api) { return api.library; });
+  if (!library) return failure(library.error());
+  if (void* address = library->find(name.c_str())) return address;
+  return bad_input("the driver has no symbol {}", in_quotes(name));
+}
+
+bool initialises_cuda(FieldId id) { return cuda::is_cuda_only(id); }
+
+std::string to_snapshot(Machine machine, const SnapshotOptions& options) {
+  if (options.redact) redact(machine);
+  const auto commands = options.full_commands ? Commands::with_arguments : Commands::program_only;
+  return snapshot_json(machine, commands).dump(options.one_line ? -1 : 2) + '\n';
+}
+
+std::string_view release() { return GPUSCOPE_RELEASE; }
+
+}  // namespace gpuscope
