@@ -39,8 +39,10 @@ def groups() -> dict[str, list[str]]:
     for path in subprocess.check_output(listing, cwd=ROOT, text=True).split():
         text = (ROOT / path).read_text()
         stands_alone = any(sign in text for sign in ("int main(", "#define FMT_HEADER_ONLY", "<nvml.h>"))
-        folder = os.path.dirname(path).removesuffix("/posix")
-        found[path if stands_alone else "windows" if folder.endswith("/windows") else folder].append(path)
+        folder = os.path.dirname(path)
+        # The same groups as in the build, and all the unit tests as one.
+        group = "tests" if path.endswith("_test.cpp") else "/".join(folder.removesuffix("/posix").split("/")[:3])
+        found[path if stands_alone else "windows" if folder.endswith("/windows") else group].append(path)
     return found
 
 

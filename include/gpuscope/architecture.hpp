@@ -27,4 +27,7 @@ struct Architecture {
 /// Null for a capability that is newer than this release.
 [[nodiscard]] GPUSCOPE_API const Architecture* find_architecture(Capability capability);
 
+/// Whether GPUs of this capability are part of a system on a chip, and share its memory: Jetson and GB10.
+[[nodiscard]] GPUSCOPE_API bool is_integrated(Capability capability);
+
 }  // namespace gpuscope

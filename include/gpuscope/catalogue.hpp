@@ -5,6 +5,7 @@
 #include <gpuscope/field.hpp>
 #include <gpuscope/result.hpp>
 #include <optional>
+#include <span>
 #include <vector>
 
 namespace gpuscope {
@@ -295,6 +296,18 @@ inline constexpr Field all[] = {
 #define GPUSCOPE_CUDA_ATTRIBUTE(id, name, help) {"cuda." #name, attribute, fixed, cuda, help},
 #include <gpuscope/cuda_attributes.inc>
 #undef GPUSCOPE_CUDA_ATTRIBUTE
+
+  // A row's position is compiled into C++ programs, so a new field goes at the end, whatever its section.
+  {"health", text, live, health, "ok, warning, unknown or failed; 'gpuscope doctor' explains it"},
+  {"health.findings", text, live, health, "Ids of the errors and warnings behind that verdict, joined by commas"},
+  {"nvlink.errors.crc", number, errors, fabric, "Damaged packets received over all NVLinks"},
+  {"nvlink.errors.replay", number, errors, fabric, "Packets that had to be sent again over all NVLinks"},
+  {"nvlink.errors.recovery", number, errors, fabric, "Times that an NVLink had to be trained again"},
+  {"imex.channels", number, setting, fabric, "IMEX channels that this process may open, to share memory between nodes"},
+  {"supports.bf16", flag, fixed, compute, "The tensor cores take BF16"},
+  {"supports.tf32", flag, fixed, compute, "The tensor cores take TF32"},
+  {"supports.fp8", flag, fixed, compute, "The tensor cores take FP8"},
+  {"supports.fp4", flag, fixed, compute, "The tensor cores take FP4"},
 };
 // clang-format on
 
@@ -308,7 +321,13 @@ inline constexpr Field all[] = {
 inline constexpr const auto& catalogue = rows::all;
 inline constexpr std::size_t field_count = std::size(catalogue);
 
-[[nodiscard]] constexpr const Field& describe(FieldId id) { return catalogue[static_cast<std::size_t>(id)]; }
+/// The library's own catalogue, which is longer than the one above if the library is of a later release.
+[[nodiscard]] GPUSCOPE_API std::span<const Field> library_catalogue();
+
+[[nodiscard]] constexpr const Field& describe(FieldId id) {
+  const auto row = static_cast<std::size_t>(id);
+  return row < field_count ? catalogue[row] : library_catalogue()[row];
+}
 
 void this_field_is_not_in_the_catalogue();
 
@@ -329,6 +348,7 @@ void this_field_is_not_in_the_catalogue();
 [[nodiscard]] GPUSCOPE_API std::optional<FieldId> find_field(std::string_view name);
 /// The same, with an error that suggests the nearest spelling.
 [[nodiscard]] GPUSCOPE_API Result<FieldId> parse_field(std::string_view name);
+/// Section by section.
 [[nodiscard]] GPUSCOPE_API std::vector<FieldId> all_fields();
 
 }  // namespace gpuscope

@@ -11,7 +11,9 @@ namespace gpuscope {
 [[nodiscard]] GPUSCOPE_API Request check_request();
 
 /// A machine with one imaginary GPU for each target, to check and plan for.
-[[nodiscard]] GPUSCOPE_API Machine imagine(std::span<const Target> targets);
+[[nodiscard]] GPUSCOPE_API Machine machine_for_targets(std::span<const Target> targets);
+/// Its name in release 0.1.
+[[nodiscard]] inline Machine imagine(std::span<const Target> targets) { return machine_for_targets(targets); }
 /// The reverse: one for each GPU. It needs compute_cap, and fails rather than leave a GPU out.
 [[nodiscard]] GPUSCOPE_API Result<std::vector<Target>> targets_of(const Machine& machine);
 

@@ -4,16 +4,6 @@
 
 namespace gpuscope {
 
-enum class Severity { error, warning, note };
-
-struct Finding {
-  std::string_view id;  ///< One of finding_ids()
-  Severity severity;
-  std::string message;              ///< What is wrong, with the evidence
-  std::string fix;                  ///< What to do
-  std::optional<std::int64_t> gpu;  ///< The index, if it concerns one GPU
-};
-
 struct Diagnosis {
   std::vector<Finding> findings;  ///< The gravest first
   std::vector<std::string_view> checked;
@@ -25,6 +15,8 @@ struct Expectations {
 };
 
 [[nodiscard]] GPUSCOPE_API std::span<const std::string_view> finding_ids();
+/// One of those, from text in any case. The error suggests the nearest.
+[[nodiscard]] GPUSCOPE_API Result<std::string_view> parse_finding_id(std::string_view text);
 
 /// The readings that diagnose() looks at.
 [[nodiscard]] GPUSCOPE_API Request diagnosis_request();

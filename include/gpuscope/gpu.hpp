@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <chrono>
 #include <gpuscope/catalogue.hpp>
+#include <gpuscope/finding.hpp>
 #include <gpuscope/reading.hpp>
 #include <memory>
 #include <span>
@@ -63,6 +64,9 @@ struct Peer {
   Reading<bool> access = no_reading(Reason::not_recorded);  ///< CUDA lets this GPU use its memory
 };
 
+/// The values of the field `state`.
+enum class State { ok, lost, no_permission, timeout, asleep };
+
 /// What was read of one GPU or MIG instance. Plain data: nothing here calls the driver.
 class GPUSCOPE_API Gpu {
  public:
@@ -82,8 +86,13 @@ class GPUSCOPE_API Gpu {
   /// In the catalogue's order.
   [[nodiscard]] std::span<const Entry> entries() const { return entries_; }
 
+  /// `ok` if it was not read.
+  [[nodiscard]] State state() const;
+  void set_state(State state);
   /// False for a GPU that is lost, hung, denied or asleep.
-  [[nodiscard]] bool answers() const;
+  [[nodiscard]] bool answers() const { return state() == State::ok; }
+  /// Nothing if it was not asked for, or if the GPU is asleep or withheld from this process.
+  [[nodiscard]] std::optional<Health> health() const;
   [[nodiscard]] bool is_instance() const;
   /// "GPU 3", or "GPU 3:1" for a MIG instance.
   [[nodiscard]] std::string label() const;
@@ -116,7 +125,8 @@ struct Machine {
   std::string taken_at;   ///< RFC 3339; empty if unknown
   std::vector<Gpu> gpus;
   std::vector<std::string> warnings;                 ///< GPUs that did not answer or were left out, and why
-  std::shared_ptr<const Installation> installation;  ///< From examine(), or a snapshot; otherwise null
+  std::shared_ptr<const Installation> installation;  ///< From examine(), a snapshot, or a reading of `health`
+  std::vector<Finding> findings{};  ///< Why some `health` is not ok, if that field was read. The gravest first
 
   /// It was recorded while its driver did not work, so it shows none of its GPUs.
   [[nodiscard]] bool has_dead_driver() const { return gpus.empty() && installation; }

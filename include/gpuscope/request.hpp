@@ -11,6 +11,8 @@ struct Selection {
   Condition where;
   /// Only what CUDA would show this process, in CUDA's order, with MIG instances in place of their GPU.
   bool visible = false;
+  /// The ids of findings that do not count against `health`.
+  std::vector<std::string> ignored_findings{};
 };
 
 /// The lists that hang from a Gpu.
@@ -31,7 +33,10 @@ struct Request {
   Selection selection;
 
   /// All that a snapshot holds.
-  [[nodiscard]] static Request everything() { return {all_fields(), {true, true, false, true, true, true, true}}; }
+  [[nodiscard]] static Request everything() {
+    return {all_fields(),
+            {.instances = true, .processes = true, .fans = true, .links = true, .peers = true, .peer_access = true}};
+  }
 };
 
 }  // namespace gpuscope

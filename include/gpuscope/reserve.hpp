@@ -8,7 +8,7 @@
 namespace gpuscope {
 
 /// What is asked for. On the live machine, only GPUs that the inherited CUDA_VISIBLE_DEVICES allows are considered.
-struct Wish {
+struct PickOptions {
   std::size_t count = 1;
   Selection selection;
   bool share = false;             ///< A GPU that is in use will do, unless it is reserved
@@ -23,7 +23,7 @@ struct Choice {
 };
 
 /// How long to queue when too few GPUs are free.
-struct Patience {
+struct WaitOptions {
   static constexpr std::chrono::nanoseconds unlimited = std::chrono::nanoseconds::max();
 
   std::chrono::nanoseconds limit{};
@@ -31,10 +31,14 @@ struct Patience {
   std::function<bool(const std::string& obstacles)> keep_waiting;
 };
 
+/// Their names in release 0.1.
+using Wish = PickOptions;
+using Patience = WaitOptions;
+
 /// The best free GPUs. It reserves nothing, and if it waits it takes no place in the queue. With too few it fails with
 /// no_match, and a line of message for each GPU.
-[[nodiscard]] GPUSCOPE_API Result<Choice> pick(const System& system, const Wish& wish = {},
-                                               const Patience& patience = {});
+[[nodiscard]] GPUSCOPE_API Result<Choice> pick(const System& system, const PickOptions& wanted = {},
+                                               const WaitOptions& wait = {});
 
 /// Holds GPUs until it is released or destroyed, or until the process that made it ends. A forked child's copy holds
 /// nothing and releases nothing.
@@ -58,8 +62,8 @@ class GPUSCOPE_API Reservation {
 
 /// Picks and reserves, all or nothing. It leaves the environment alone: set CUDA_VISIBLE_DEVICES before CUDA starts.
 /// Fails with no_match as pick does, and at once if waiting could never help. Only on Linux, and not for a recording.
-[[nodiscard]] GPUSCOPE_API Result<Reservation> reserve(const System& system, const Wish& wish = {},
-                                                       const Patience& patience = {});
+[[nodiscard]] GPUSCOPE_API Result<Reservation> reserve(const System& system, const PickOptions& wanted = {},
+                                                       const WaitOptions& wait = {});
 
 /// A process that holds a reservation.
 struct Holder {

@@ -10,6 +10,7 @@ namespace gpuscope {
 
 class Device;
 class LiveMachine;
+class Source;
 
 struct Options {
   /// How long one read waits for the driver. With zero it waits for ever, and saves starting a thread.
@@ -18,7 +19,8 @@ struct Options {
   bool no_wake = false;
 };
 
-/// A machine to ask: this one, or a recording. Copies share one driver. Safe across threads; prints nothing.
+/// A machine to ask: this one, or a recording. Copies share one driver. It prints nothing, and is safe across
+/// threads. After a fork it works in both processes, as do its Devices.
 class GPUSCOPE_API System {
  public:
   /// Opens nothing yet: each source is opened when a field first needs it.
@@ -26,6 +28,9 @@ class GPUSCOPE_API System {
   /// A snapshot, an `nvidia-smi -q -x` dump, "-" for standard input, or a shipped machine such as "h100".
   [[nodiscard]] static Result<System> recorded(const std::string& source);
   [[nodiscard]] static System of(Machine machine);
+
+  /// For the library's own kinds of source.
+  System(std::shared_ptr<const Source> source, Options options) : options_(options), source_(std::move(source)) {}
 
   /// Many fields of many GPUs at once. It fails only if there is no GPU to tell of, or the request is wrong.
   [[nodiscard]] Result<Machine> read(const Request& request) const;
@@ -40,18 +45,18 @@ class GPUSCOPE_API System {
   /// initialised, and stays so while this System lives.
   [[nodiscard]] Result<void*> symbol(const std::string& name) const;
 
-  [[nodiscard]] bool is_live() const { return live_ != nullptr; }
+  [[nodiscard]] bool is_live() const { return this_machine() != nullptr; }
   [[nodiscard]] const Options& options() const { return options_; }
   /// The same machine and driver, with another timeout.
   [[nodiscard]] System with_timeout(std::chrono::nanoseconds timeout) const;
 
  private:
   friend class Device;
-  System() = default;
+  /// Null unless it is this machine.
+  [[nodiscard]] const LiveMachine* this_machine() const;
 
   Options options_;
-  std::shared_ptr<const LiveMachine> live_;
-  std::shared_ptr<const Machine> recording_;
+  std::shared_ptr<const Source> source_;
 };
 
 /// One GPU or MIG instance of a System. Cheap to copy; every call asks anew.
@@ -70,7 +75,7 @@ class GPUSCOPE_API Device {
   /// Whether CUDA lets kernels on this GPU use the other's memory.
   [[nodiscard]] Result<bool> can_access(const Device& peer) const;
 
-  /// The nvmlDevice_t, for calls that gpuscope does not wrap.
+  /// The nvmlDevice_t, for calls that gpuscope does not wrap. A forked child must ask for its own.
   [[nodiscard]] Result<nvmlDevice_st*> nvml_handle() const;
   /// The CUdevice. This initialises CUDA in the calling process.
   [[nodiscard]] Result<int> cuda_handle() const;

@@ -85,14 +85,14 @@ std::shared_ptr<const Play> play() {
 
 bool Play::admit(std::string_view function, std::optional<std::size_t> gpu) const {
   log_call(function);
-  if (faults.strike("crash", gpu, function)) crash();
+  if (faults.has("crash", gpu, function)) crash();
   // It comes back to life if the fault is taken away.
-  while (play()->faults.strike("hang", gpu, function)) std::this_thread::sleep_for(std::chrono::milliseconds(50));
+  while (play()->faults.has("hang", gpu, function)) std::this_thread::sleep_for(std::chrono::milliseconds(50));
   for (const auto& [name, microseconds] : real_costs) {
-    if (name == function && faults.strike("slow", gpu))
+    if (name == function && faults.has("slow", gpu))
       std::this_thread::sleep_for(std::chrono::microseconds(microseconds));
   }
-  return !faults.strike("fail", gpu, function);
+  return !faults.has("fail", gpu, function);
 }
 
 int Play::start_as_recorded(Startup Installation::* library) const {
@@ -107,13 +107,13 @@ int Play::start_as_recorded(Startup Installation::* library) const {
 std::vector<std::size_t> Play::counted_gpus() const {
   std::vector<std::size_t> positions;
   for (std::size_t gpu = 0; gpu < machine.gpus.size(); ++gpu) {
-    if (!faults.strike("gpu-missing", gpu) && !faults.strike("withheld", gpu)) positions.push_back(gpu);
+    if (!faults.has("gpu-missing", gpu) && !faults.has("withheld", gpu)) positions.push_back(gpu);
   }
   return positions;
 }
 
 bool Play::lacks(std::string_view function) const {
-  return faults.strike("old-driver") && std::ranges::any_of(newer_calls, [&](std::string_view part) {
+  return faults.has("old-driver") && std::ranges::any_of(newer_calls, [&](std::string_view part) {
            return function.find(part) != std::string_view::npos;
          });
 }

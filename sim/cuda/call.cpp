@@ -39,13 +39,13 @@ Start start(const Play& play) {
   const Status recorded = play.start_as_recorded(&Installation::cuda);
   if (recorded != SUCCESS && recorded != ERROR_NO_DEVICE && recorded != ERROR_INVALID_DEVICE) return {recorded};
   for (const auto& [fault, status] : start_faults) {
-    if (play.faults.strike(fault)) return {status};
+    if (play.faults.has(fault)) return {status};
   }
   const auto& gpus = play.machine.gpus;
   const auto environment = cuda_environment();
   std::vector<Place> places;
   for (std::size_t i = 0; i < gpus.size(); ++i) {
-    if (gpus[i].answers() && !play.faults.strike("gpu-unknown-error", i)) places.push_back({i});
+    if (gpus[i].answers() && !play.faults.has("gpu-unknown-error", i)) places.push_back({i});
   }
   // The recorded ordinals stand for the driver's "fastest first".
   if (!environment.orders_by_bus()) {

@@ -20,7 +20,7 @@ extern std::atomic<int> nvml_users;
 struct NvmlCall {
   explicit NvmlCall(std::string_view function, std::optional<Device> device = {});
 
-  [[nodiscard]] bool suffers(std::string_view fault) const { return play->faults.strike(fault, index); }
+  [[nodiscard]] bool suffers(std::string_view fault) const { return play->faults.has(fault, index); }
 
   std::shared_ptr<const Play> play = sim::play();
   std::optional<std::size_t> index;

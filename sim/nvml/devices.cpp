@@ -9,7 +9,7 @@ namespace {
 Status give_handle(std::string_view function, std::size_t index, Device* device) {
   const auto play = sim::play();
   // Such a GPU fails only once its handle is used.
-  const bool has_handle = play && index < play->machine.gpus.size() && play->faults.strike("gpu-unknown-error", index);
+  const bool has_handle = play && index < play->machine.gpus.size() && play->faults.has("gpu-unknown-error", index);
   if (has_handle && device != nullptr) return give(device, handle_of(index));
   return serve(function, handle_of(index), [&](const NvmlCall&) { return give(device, handle_of(index)); }, device);
 }
@@ -38,7 +38,7 @@ STAND_IN Status nvmlInit_v2() {
   const auto play = sim::play();
   if (!play || play->faults.leave_no_driver()) return ERROR_DRIVER_NOT_LOADED;
   if (!play->admit(__func__, {})) return ERROR_UNKNOWN;
-  if (play->faults.strike("version-mismatch")) return ERROR_LIB_RM_VERSION_MISMATCH;
+  if (play->faults.has("version-mismatch")) return ERROR_LIB_RM_VERSION_MISMATCH;
   if (const Status status = play->start_as_recorded(&Installation::nvml); status != SUCCESS) return status;
   ++nvml_users;
   return SUCCESS;

@@ -52,9 +52,9 @@ void set_unified_memory(Gpu& gpu) {
   gpu.set(field("pcie.link.width.current"), std::int64_t{1});
 }
 
-void set_lost(Gpu& gpu) { gpu.set(field("state"), state_for(Reason::gpu_lost)); }
+void set_lost(Gpu& gpu) { gpu.set_state(State::lost); }
 
-void set_denied(Gpu& gpu) { gpu.set(field("state"), state_for(Reason::no_permission)); }
+void set_denied(Gpu& gpu) { gpu.set_state(State::no_permission); }
 
 // clang-format off
 constexpr FaultKind kinds[] = {
@@ -132,7 +132,7 @@ Result<Faults> Faults::parse(std::string_view text, std::size_t gpu_count) {
   return all;
 }
 
-bool Faults::strike(std::string_view name, std::optional<std::size_t> gpu, std::string_view function) const {
+bool Faults::has(std::string_view name, std::optional<std::size_t> gpu, std::string_view function) const {
   return std::ranges::any_of(faults_, [&](const Fault& fault) {
     return fault.kind->name == name && (!fault.gpu || fault.gpu == gpu) &&
            (fault.function.empty() || fault.function == function);
@@ -147,15 +147,13 @@ std::vector<std::string> Faults::details(std::string_view name, std::size_t gpu)
   return found;
 }
 
-bool Faults::leave_no_driver() const {
-  return strike("no-gpu") || strike("no-driver") || strike("nouveau") || strike("vfio");
-}
+bool Faults::leave_no_driver() const { return has("no-gpu") || has("no-driver") || has("nouveau") || has("vfio"); }
 
 void Faults::alter(Machine& machine) const {
   for (std::size_t index = 0; index < machine.gpus.size(); ++index) {
     Gpu& gpu = machine.gpus[index];
     for (const FaultKind& kind : kinds) {
-      if (kind.alter != nullptr && strike(kind.name, index)) kind.alter(gpu);
+      if (kind.alter != nullptr && has(kind.name, index)) kind.alter(gpu);
     }
   }
 }

@@ -20,8 +20,8 @@ class Faults {
   [[nodiscard]] static Result<Faults> parse(std::string_view text, std::size_t gpu_count);
 
   /// Whether it strikes this GPU and this call. A call that concerns no GPU is struck only by a fault that names none.
-  [[nodiscard]] bool strike(std::string_view name, std::optional<std::size_t> gpu = {},
-                            std::string_view function = "") const;
+  [[nodiscard]] bool has(std::string_view name, std::optional<std::size_t> gpu = {},
+                         std::string_view function = "") const;
   /// What follows the = of each such fault that strikes this GPU.
   [[nodiscard]] std::vector<std::string> details(std::string_view name, std::size_t gpu) const;
   [[nodiscard]] bool leave_no_driver() const;

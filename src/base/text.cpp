@@ -76,6 +76,8 @@ std::string join(std::span<const std::string> pieces, std::string_view separator
   return result;
 }
 
+std::string_view file_name(std::string_view path) { return path.substr(path.find_last_of("/\\") + 1); }
+
 std::string counted(std::size_t count, std::string_view noun) {
   return formatted("{} {}{}", count, noun, count == 1 ? "" : noun.ends_with('s') ? "es" : "s");
 }

@@ -32,6 +32,9 @@ template <class... T>
 /// Keeps empty pieces, so that there is always at least one.
 [[nodiscard]] std::vector<std::string_view> split(std::string_view text, char separator);
 [[nodiscard]] std::string join(std::span<const std::string> pieces, std::string_view separator);
+/// What follows the last / or \ of a path, whichever system it comes from.
+[[nodiscard]] std::string_view file_name(std::string_view path);
+
 /// "1 GPU", "2 GPUs".
 [[nodiscard]] std::string counted(std::size_t count, std::string_view noun);
 

@@ -24,11 +24,11 @@ gpuscope_status record(gpuscope_status status, std::string_view message, int cod
 
 }  // namespace
 
-void refuse(gpuscope_status status, std::string message) { throw Refusal{status, {{}, std::move(message)}}; }
+void refuse(gpuscope_status status, std::string message) { throw StatusError{status, {{}, std::move(message)}}; }
 
 void refuse(const Error& error) {
   static_assert(static_cast<int>(ErrorKind::system) + 1 == GPUSCOPE_SYSTEM_ERROR, "the statuses follow ErrorKind");
-  throw Refusal{static_cast<gpuscope_status>(static_cast<int>(error.kind) + 1), error};
+  throw StatusError{static_cast<gpuscope_status>(static_cast<int>(error.kind) + 1), error};
 }
 
 gpuscope_status guarded(std::initializer_list<const void*> required, const std::function<void()>& body) noexcept {
@@ -36,7 +36,7 @@ gpuscope_status guarded(std::initializer_list<const void*> required, const std::
   try {
     body();
     return GPUSCOPE_OK;
-  } catch (const Refusal& refusal) {
+  } catch (const StatusError& refusal) {
     return record(refusal.status, refusal.error.message, refusal.error.driver_code, refusal.error.driver_name);
   } catch (const std::exception& error) {
     return record(GPUSCOPE_SYSTEM_ERROR, error.what());

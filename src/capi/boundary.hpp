@@ -13,7 +13,7 @@ struct gpuscope_device : gpuscope::Device {};
 // Inside a C function a failure is thrown, and `guarded` turns it into a status.
 namespace gpuscope::c {
 
-struct Refusal {
+struct StatusError {
   gpuscope_status status;
   Error error;
 };

@@ -3,6 +3,7 @@
 #include "capi/boundary.hpp"
 #include "model/names.hpp"
 #include "model/values.hpp"
+#include "os/fork.hpp"
 #include "sources/recorded/snapshot.hpp"
 
 namespace gpuscope::c {
@@ -36,8 +37,10 @@ std::vector<FieldId> fields_named(std::string_view names) {
 
 // For the answers in one call. It is never closed, so that they cost little the second time.
 const System& shared_system() {
-  static const System& system = *new System(System::live());
-  return system;
+  struct Shared {
+    System system = System::live();
+  };
+  return os::process_wide<Shared>().system;
 }
 
 gpuscope_status of_current_device(FieldId id, int64_t* value) {

@@ -21,6 +21,10 @@ struct Option {
   Takes takes = Takes::one;
 
   [[nodiscard]] constexpr std::string_view long_name() const { return names.substr(names.find("--")); }
+  /// The same option, in the words of one command.
+  [[nodiscard]] constexpr Option with_help(std::string_view words) const { return {names, value, words, takes}; }
+  /// Two commands may give one name to different options, which then call their values differently.
+  [[nodiscard]] constexpr std::pair<std::string_view, std::string_view> key() const { return {long_name(), value}; }
 };
 
 struct Example {
@@ -28,24 +32,29 @@ struct Example {
   std::string_view purpose;
 };
 
-/// What the user typed. Options go by their long names. The typed getters throw a Failure that names the option.
+/// What the user typed. The typed getters throw a Failure that names the option.
 struct Arguments {
   std::vector<std::string> operands;
-  std::vector<std::string> command;  ///< What follows --
-  std::map<std::string_view, std::vector<std::string>> options;
+  std::vector<std::string> command;                                                           ///< What follows --
+  std::map<std::pair<std::string_view, std::string_view>, std::vector<std::string>> options;  ///< By Option::key
 
-  [[nodiscard]] bool has(std::string_view option) const { return options.contains(option); }
-  [[nodiscard]] std::span<const std::string> values(std::string_view option) const;
+  [[nodiscard]] bool has(const Option& option) const { return options.contains(option.key()); }
+  [[nodiscard]] std::span<const std::string> values(const Option& option) const;
   /// Empty for a flag, or for an optional value that was left out.
-  [[nodiscard]] std::optional<std::string> value(std::string_view option) const;
-  [[nodiscard]] std::optional<std::int64_t> integer(std::string_view option, std::int64_t least,
-                                                    std::int64_t most) const;
-  [[nodiscard]] std::optional<std::int64_t> size(std::string_view option) const;
-  [[nodiscard]] std::optional<std::chrono::nanoseconds> duration(std::string_view option) const;
+  [[nodiscard]] std::optional<std::string> value(const Option& option) const;
+  [[nodiscard]] std::optional<std::int64_t> integer(const Option& option, std::int64_t least, std::int64_t most) const;
+  [[nodiscard]] std::optional<std::int64_t> size(const Option& option) const;
+  [[nodiscard]] std::optional<std::chrono::nanoseconds> duration(const Option& option) const;
   /// Which of the words was given, in any case.
-  [[nodiscard]] std::optional<std::size_t> choice(std::string_view option,
-                                                  std::span<const std::string_view> words) const;
+  [[nodiscard]] std::optional<std::size_t> choice(const Option& option, std::span<const std::string_view> words) const;
 };
+
+/// The same for a word of a list or an operand. `what` names it in the Failure.
+[[nodiscard]] std::size_t choose(std::string_view what, std::string_view typed,
+                                 std::span<const std::string_view> words);
+
+/// A group of one, for Command::options.
+[[nodiscard]] constexpr std::span<const Option> only(const Option& option) { return {&option, 1}; }
 
 struct Command {
   enum class Style {
@@ -58,7 +67,7 @@ struct Command {
   std::string_view operands;  ///< As the usage line shows them. With "...", any number; in brackets, optional
   std::string_view summary;
   std::string_view description;
-  std::array<std::span<const Option>, 5> options;
+  std::array<std::span<const Option>, 6> options;
   std::span<const Example> examples;
   int (*run)(const Arguments& arguments);
   Style style = Style::plain;

@@ -26,7 +26,7 @@ bool asks_for_help(const Words& words) {
 }
 
 const Command* drop_in_named(std::string_view program) {
-  program.remove_prefix(program.find_last_of("/\\") + 1);
+  program = file_name(program);
   if (program.ends_with(".exe")) program.remove_suffix(4);
   const auto found = std::ranges::find_if(commands(), [&](const Command* command) {
     return command->style == Command::Style::drop_in && split(command->name, ' ').back() == program;

@@ -97,7 +97,7 @@ std::string field_reference() {
 int run_manual(const Arguments& arguments) {
   constexpr std::string_view kinds[] = {"man", "bash", "zsh", "fields"};
   constexpr std::string (*writers[])() = {man_page, bash_completion, zsh_completion, field_reference};
-  print(writers[*Arguments{.options = {{"manual", arguments.operands}}}.choice("manual", kinds)]());
+  print(writers[choose("manual", arguments.operands.front(), kinds)]());
   return Exit::done;
 }
 

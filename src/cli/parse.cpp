@@ -33,7 +33,7 @@ void refuse_unknown_option(const Command& command, std::string_view word) {
 
 std::optional<std::string> likely_slip(const Command& command, const Arguments& arguments, const std::string& word) {
   for (const Option& option : command.all_options()) {
-    if (option.takes == Option::Takes::optional_value && arguments.has(option.long_name()) && parse_duration(word)) {
+    if (option.takes == Option::Takes::optional_value && arguments.has(option) && parse_duration(word)) {
       return formatted("write {}={}", option.long_name(), word);
     }
   }
@@ -83,7 +83,7 @@ Arguments parse(const Command& command, std::vector<std::string> words) {
     parser.parse(words);
     for (const auto& [option, parsed] : declared) {
       if (parsed->count() == 0) continue;
-      auto& values = arguments.options[option.long_name()] = parsed->results();
+      auto& values = arguments.options[option.key()] = parsed->results();
       if (option.value.empty() || option.takes == Option::Takes::optional_value) std::erase(values, bare_flag);
       if (option.takes == Option::Takes::one && values.size() > 1)
         fail(bad_input("{} is given twice", option.long_name()));

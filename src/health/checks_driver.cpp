@@ -58,7 +58,7 @@ void add_refusal(Report& report, const DeviceNode& node) {
   const bool by_mode = node.access == DeviceNode::Access::denied;
   report.add("no-permission", error,
              formatted("{} cannot be opened: {} {}", node.path,
-                       by_mode ? "it belongs to the group" : "it is denied by the cgroup", in_quotes(node.keeper)),
+                       by_mode ? "it belongs to the group" : "it is denied by the cgroup", in_quotes(node.owner)),
              by_mode ? formatted("join the group with 'sudo usermod -aG GROUP $USER' and log in again; if that is "
                                  "root, run 'sudo chmod 666 {}'",
                                  node.path)
@@ -129,7 +129,7 @@ void check_visibility(Report& report, const Installation& installation) {
   std::vector<std::string> uuids;
   std::vector<std::string> instances;
   for (const Gpu& gpu : report.machine.gpus) {
-    if (gpu.get<"state">() != "no-permission") uuids.push_back(gpu.get<"uuid">().value_or(""));
+    if (gpu.state() != State::no_permission) uuids.push_back(gpu.get<"uuid">().value_or(""));
     for (const Gpu& instance : gpu.instances) instances.push_back(instance.get<"uuid">().value_or("MIG-"));
   }
   uuids.insert(uuids.end(), instances.begin(), instances.end());

@@ -37,14 +37,14 @@ constexpr Trait traits[] = {
 
 void compare_hosts(const Trait& trait, const std::string& model, std::span<const std::size_t> hosts,
                    std::span<const Machine> fleet, std::span<Diagnosis> diagnoses) {
-  std::map<std::string, std::vector<std::size_t>> camps;
-  for (const std::size_t host : hosts) camps[trait.of(fleet[host])].push_back(host);
-  camps.erase("");
-  if (camps.size() < 2) return;
-  const auto size_of = [](const auto& camp) { return camp.second.size(); };
-  const auto& [usual, most] = *std::ranges::max_element(camps, {}, size_of);
-  const bool tied = std::ranges::count(camps, most.size(), size_of) > 1;
-  for (const auto& [value, members] : camps) {
+  std::map<std::string, std::vector<std::size_t>> groups;
+  for (const std::size_t host : hosts) groups[trait.of(fleet[host])].push_back(host);
+  groups.erase("");
+  if (groups.size() < 2) return;
+  const auto size_of = [](const auto& group) { return group.second.size(); };
+  const auto& [usual, most] = *std::ranges::max_element(groups, {}, size_of);
+  const bool tied = std::ranges::count(groups, most.size(), size_of) > 1;
+  for (const auto& [value, members] : groups) {
     if (value == usual) continue;
     const std::string message =
         formatted("its {} is {}, against {} on {} with {}", trait.name, value, usual,

@@ -72,7 +72,7 @@ void slowdown(Report& report, const Gpu& gpu) {
   struct Cause {
     FieldId sign;
     Severity severity;
-    std::string_view story;
+    std::string_view warning;
     const char* fix;
   };
   constexpr const char* cool =
@@ -89,7 +89,7 @@ void slowdown(Report& report, const Gpu& gpu) {
       std::ranges::find_if(causes, [&](const Cause& known) { return gpu.reading(known.sign) == Value(true); });
   if (cause == std::end(causes)) return;
   report.add(gpu, "throttled", cause->severity,
-             formatted("is slowed by {} ({}): it is at {} and runs at {} of {}", cause->story,
+             formatted("is slowed by {} ({}): it is at {} and runs at {} of {}", cause->warning,
                        describe(cause->sign).name, reading_text(gpu, field("temperature.gpu")),
                        reading_text(gpu, field("clocks.current.sm")), reading_text(gpu, field("clocks.max.sm"))),
              cause->fix);

@@ -42,14 +42,14 @@ void add_denied(Report& report, const Gpu& gpu) {
   const DeviceNode node = card != nullptr ? card->node : DeviceNode();
   if (node.access == DeviceNode::Access::denied) {
     report.add(gpu, "no-permission", error,
-               formatted("cannot be opened: {} belongs to the group {}", node.path, in_quotes(node.keeper)),
+               formatted("cannot be opened: {} belongs to the group {}", node.path, in_quotes(node.owner)),
                "join the group with 'sudo usermod -aG GROUP $USER', and log in again");
   } else if (std::ranges::any_of(report.machine.gpus, &Gpu::answers)) {
     add_withheld(report, gpu.get<"pci.bus_id">().value_or(gpu.label()));
   } else {
     report.add(gpu, "no-permission", error,
                formatted("cannot be opened: {} withholds {}",
-                         node.keeper.empty() ? "a cgroup or container" : "the cgroup " + in_quotes(node.keeper),
+                         node.owner.empty() ? "a cgroup or container" : "the cgroup " + in_quotes(node.owner),
                          node.path.empty() ? "it" : node.path),
                "ask the scheduler for a GPU, as in 'srun --gpus 1', or start the container with '--gpus all'");
   }
@@ -99,8 +99,8 @@ void cards(Report& report, const Installation& installation) {
     } else if (withheld || card.node.refused()) {
       report.add("no-permission", error,
                  formatted("the card at {} cannot be opened: {}", card.bus_id,
-                           card.node.keeper.empty() ? "a cgroup or container withholds it"
-                                                    : card.node.path + " is kept by " + in_quotes(card.node.keeper)),
+                           card.node.owner.empty() ? "a cgroup or container withholds it"
+                                                   : card.node.path + " is kept by " + in_quotes(card.node.owner)),
                  "see 'ls -l /dev/nvidia*' for a group to join, or ask the scheduler or container runtime for a GPU");
     } else {
       report.add("gpu-missing", error,

@@ -59,7 +59,7 @@ void xids(Report& report, const Installation& installation) {
   for (const Xid& xid : installation.xids.value_or(std::vector<Xid>())) {
     const Gpu* gpu = gpu_at(report.machine, xid.bus_id);
     // The log is the host's, and tells of other jobs' GPUs too.
-    if (report.has("gpus-withheld") && (gpu == nullptr || gpu->get<"state">() == "no-permission")) continue;
+    if (report.has("gpus-withheld") && (gpu == nullptr || gpu->state() == State::no_permission)) continue;
     const auto* known = std::ranges::find(xid_kinds, xid.code, &XidKind::code);
     const XidKind kind =
         known != std::end(xid_kinds) ? *known : XidKind{xid.code, "not one that gpuscope knows", &doubtful};

@@ -1,5 +1,6 @@
 #include "base/text.hpp"
 #include "health/checks.hpp"
+#include "model/names.hpp"
 
 namespace gpuscope {
 namespace checks {
@@ -59,8 +60,7 @@ constexpr GpuCheck gpu_checks[] = {
 };
 
 void check_count(checks::Report& report, std::int64_t expected) {
-  const auto answering = std::ranges::count_if(
-      report.machine.gpus, [](const Gpu& gpu) { return gpu.answers() || gpu.get<"state">() == "asleep"; });
+  const auto answering = std::ranges::count_if(report.machine.gpus, is_present);
   const std::string message = formatted("expected {}, and found {} working", counted(expected, "GPU"), answering);
   if (answering < expected) {
     report.add(
@@ -109,6 +109,13 @@ Diagnosis run_checks(const Machine& machine, const Expectations& expected) {
 }  // namespace
 
 std::span<const std::string_view> finding_ids() { return checks::ids; }
+
+Result<std::string_view> parse_finding_id(std::string_view text) {
+  const std::string id = lower(trim(text));
+  const auto known = std::ranges::find(finding_ids(), id);
+  if (known != finding_ids().end()) return *known;
+  return bad_input("no finding has the id {}{}", in_quotes(text), suggestion(id, finding_ids()));
+}
 
 Request diagnosis_request() {
   return {{field("state"),

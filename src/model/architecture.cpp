@@ -43,6 +43,8 @@ constexpr Architecture architecture_table[] = {
     {{12, 1}, "Blackwell", 128, 1536, 24, 65536, 100, 99, "12.9"},
 };
 
+constexpr Capability integrated_gpus[] = {{3, 2}, {5, 3}, {6, 2}, {7, 2}, {8, 7}, {10, 1}, {11, 0}, {12, 1}};
+
 }  // namespace
 
 std::span<const Architecture> architectures() { return architecture_table; }
@@ -51,5 +53,7 @@ const Architecture* find_architecture(Capability capability) {
   const auto* found = std::ranges::find(architecture_table, capability, &Architecture::capability);
   return found == std::end(architecture_table) ? nullptr : found;
 }
+
+bool is_integrated(Capability capability) { return std::ranges::count(integrated_gpus, capability) != 0; }
 
 }  // namespace gpuscope

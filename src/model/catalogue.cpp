@@ -4,6 +4,7 @@
 #include <unordered_map>
 
 #include "base/text.hpp"
+#include "os/fork.hpp"
 
 namespace gpuscope {
 namespace {
@@ -35,11 +36,14 @@ NameIndex index_names() {
   return names;
 }
 
+struct FieldNames {
+  NameIndex index = index_names();
+};
+
 }  // namespace
 
 std::optional<FieldId> find_field(std::string_view name) {
-  // Never destroyed: a worker that was left behind may outlive main.
-  static const NameIndex& names = *new NameIndex(index_names());
+  const NameIndex& names = os::process_wide<FieldNames>().index;
   const auto found = names.find(trim(name));
   return found == names.end() ? std::nullopt : std::optional(found->second);
 }
@@ -53,9 +57,12 @@ Result<FieldId> parse_field(std::string_view name) {
   return bad_input("unknown field {}{}", in_quotes(trim(name)), hint.empty() ? "; 'gpuscope fields' lists them" : hint);
 }
 
+std::span<const Field> library_catalogue() { return catalogue; }
+
 std::vector<FieldId> all_fields() {
   std::vector<FieldId> ids(field_count);
   std::ranges::generate(ids, [next = std::uint16_t{0}]() mutable { return FieldId{next++}; });
+  std::ranges::stable_sort(ids, {}, [](FieldId id) { return describe(id).section; });
   return ids;
 }
 

@@ -10,7 +10,7 @@ namespace {
 
 struct Rule {
   FieldId result;
-  FieldId ingredients[2];
+  FieldId inputs[2];
   /// Called only when both ingredients have values.
   Reading<Value> (*apply)(const Value& first, const Value& second);
 };
@@ -54,6 +54,13 @@ Reading<Value> constant_memory(const Value& capability, const Value& /*same*/) {
   return std::int64_t{64} * 1024;
 }
 
+// The first capability with each format is in the CUDA programming guide's table of tensor core input types.
+template <int major, int minor>
+Reading<Value> at_least(const Value& capability, const Value& /*same*/) {
+  if (architecture_of(capability) == nullptr) return no_reading(Reason::not_supported);
+  return Capability::of(std::get<Version>(capability)) >= Capability{major, minor};
+}
+
 Reading<Value> bandwidth(const Value& megahertz, const Value& bits) {
   return 2 * std::get<std::int64_t>(megahertz) * 1'000'000 * std::get<std::int64_t>(bits) / 8;
 }
@@ -91,15 +98,19 @@ constexpr Rule rules[] = {
     {field("shared_memory.per_sm"), {cc, cc}, kibibytes<&Architecture::shared_kib_per_sm>},
     {field("shared_memory.per_block"), {cc, cc}, kibibytes<&Architecture::shared_kib_per_block>},
     {field("constant_memory"), {cc, cc}, constant_memory},
+    {field("supports.bf16"), {cc, cc}, at_least<8, 0>},
+    {field("supports.tf32"), {cc, cc}, at_least<8, 0>},
+    {field("supports.fp8"), {cc, cc}, at_least<8, 9>},
+    {field("supports.fp4"), {cc, cc}, at_least<10, 0>},
     {field("memory.bandwidth"), {field("clocks.max.memory"), field("memory.bus_width")}, bandwidth},
     {field("throttle_reasons"), {reasons_mask, reasons_mask}, throttle_words},
 };
 
 }  // namespace
 
-FieldSet with_ingredients(FieldSet wanted) {
+FieldSet with_inputs(FieldSet wanted) {
   for (const Rule& rule : std::views::reverse(rules)) {
-    if (wanted.contains(rule.result)) wanted.add(rule.ingredients);
+    if (wanted.contains(rule.result)) wanted.add(rule.inputs);
   }
   return wanted;
 }
@@ -109,11 +120,11 @@ void derive(Gpu& gpu, const FieldSet& wanted) {
     if (!wanted.contains(rule.result)) continue;
     const auto before = gpu.reading(rule.result);
     if (before) continue;
-    const auto first = gpu.reading(rule.ingredients[0]);
-    const auto second = gpu.reading(rule.ingredients[1]);
+    const auto first = gpu.reading(rule.inputs[0]);
+    const auto second = gpu.reading(rule.inputs[1]);
     const auto result = !first ? first : !second ? second : rule.apply(*first, *second);
     if (result || before.error() == Reason::not_recorded) gpu.set(rule.result, result);
-    if (result && std::ranges::find_first_of(gpu.inferred, rule.ingredients) != gpu.inferred.end()) {
+    if (result && std::ranges::find_first_of(gpu.inferred, rule.inputs) != gpu.inferred.end()) {
       gpu.inferred.push_back(rule.result);
     }
   }

@@ -7,10 +7,10 @@
 namespace gpuscope {
 namespace {
 
-constexpr std::pair<Reason, std::string_view> failed_states[] = {{Reason::gpu_lost, "lost"},
-                                                                 {Reason::no_permission, "no-permission"},
-                                                                 {Reason::timed_out, "timeout"},
-                                                                 {Reason::asleep, "asleep"}};
+constexpr std::pair<Reason, State> failed_states[] = {{Reason::gpu_lost, State::lost},
+                                                      {Reason::no_permission, State::no_permission},
+                                                      {Reason::timed_out, State::timeout},
+                                                      {Reason::asleep, State::asleep}};
 
 bool is_plausible(const Kind& kind, const Value& value) {
   if (value.index() != static_cast<std::size_t>(kind.type)) return false;
@@ -30,19 +30,19 @@ std::string to_string(const Value& value) {
   return std::get<std::string>(value);
 }
 
-std::string state_for(Reason reason) {
+State state_for(Reason reason) {
   for (const auto& [cause, state] : failed_states) {
-    if (cause == reason) return std::string(state);
+    if (cause == reason) return state;
   }
-  return "lost";
+  return State::lost;
 }
 
 std::optional<Reason> reason_for_state(const Gpu& gpu) {
-  const std::string now = gpu.get<"state">().value_or("ok");
+  const State now = gpu.state();
   for (const auto& [cause, state] : failed_states) {
     if (state == now) return cause;
   }
-  return now == "ok" ? std::nullopt : std::optional(Reason::driver_error);
+  return std::nullopt;
 }
 
 Reading<Value> Gpu::reading(FieldId id) const {
@@ -60,14 +60,25 @@ void Gpu::set(FieldId id, Reading<Value> reading) {
   }
 }
 
-bool Gpu::answers() const { return !reason_for_state(*this); }
+// A word that a later release has added is no good news, in either field.
+State Gpu::state() const { return named<State>(get<"state">().value_or("ok"), state_names).value_or(State::lost); }
+
+void Gpu::set_state(State state) { set(field("state"), std::string(name_of(state, state_names))); }
+
+std::optional<Health> Gpu::health() const {
+  const auto word = get<"health">();
+  if (!word) return std::nullopt;
+  return named<Health>(*word, health_names).value_or(Health::unknown);
+}
 
 bool Gpu::is_instance() const { return get<"mig.index">().has_value(); }
 
-std::string Gpu::label() const {
-  const auto index = get<"index">();
-  const std::string gpu = index ? formatted("GPU {}", *index) : "GPU ?";
-  return is_instance() ? formatted("{}:{}", gpu, *get<"mig.index">()) : gpu;
+std::string Gpu::label() const { return "GPU " + short_label(*this); }
+
+std::string short_label(const Gpu& gpu) {
+  const auto index = gpu.get<"index">();
+  const std::string number = index ? std::to_string(*index) : "?";
+  return gpu.is_instance() ? formatted("{}:{}", number, *gpu.get<"mig.index">()) : number;
 }
 
 }  // namespace gpuscope

@@ -17,7 +17,7 @@ struct DeviceNode {
   };
   std::string path;
   Access access = Access::unknown;
-  std::string keeper;  ///< The group that owns a denied node, or the cgroup that blocks it
+  std::string owner;  ///< The group that owns a denied node, or the cgroup that blocks it
 
   [[nodiscard]] bool refused() const { return access == Access::denied || access == Access::blocked; }
 };

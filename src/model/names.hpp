@@ -14,6 +14,9 @@ inline constexpr std::string_view changes_names[] = {"fixed", "setting", "live",
 inline constexpr std::string_view section_names[] = {"Identity",          "Compute", "Memory", "Load",
                                                      "Temperature",       "Power",   "Clocks", "PCI and NUMA",
                                                      "NVLink and fabric", "Health",  "Modes",  "CUDA attributes"};
+inline constexpr std::string_view state_names[] = {"ok", "lost", "no-permission", "timeout", "asleep"};
+inline constexpr std::string_view health_names[] = {"ok", "warning", "unknown", "failed"};
+inline constexpr std::string_view severity_names[] = {"error", "warning", "note"};
 inline constexpr std::string_view origin_names[] = {"measured", "simulated", "described"};
 inline constexpr std::string_view remote_names[] = {"unknown", "gpu", "nvswitch", "cpu"};
 /// nvidia-smi's abbreviations, in lower case.
@@ -30,9 +33,13 @@ template <class Enum>
   return found == names.end() ? std::nullopt : std::optional(static_cast<Enum>(found - names.begin()));
 }
 
-/// The `state` of a GPU whose every reading fails for this reason.
-[[nodiscard]] std::string state_for(Reason reason);
+/// The state of a GPU whose every reading fails for this reason.
+[[nodiscard]] State state_for(Reason reason);
 /// The reverse; nothing for a GPU that answers.
 [[nodiscard]] std::optional<Reason> reason_for_state(const Gpu& gpu);
+/// It answers, or would if it were woken.
+[[nodiscard]] inline bool is_present(const Gpu& gpu) { return gpu.answers() || gpu.state() == State::asleep; }
+/// "3", or "3:1" for a MIG instance, as --gpu takes it.
+[[nodiscard]] std::string short_label(const Gpu& gpu);
 
 }  // namespace gpuscope

@@ -63,7 +63,7 @@ Installation redacted(Installation installation, std::span<const Gpu> gpus) {
   redact_library(installation.nvml);
   redact_library(installation.cuda);
   const auto redact_cgroup = [](DeviceNode& node) {
-    if (node.access == DeviceNode::Access::blocked) node.keeper = "cgroup";
+    if (node.access == DeviceNode::Access::blocked) node.owner = "cgroup";
   };
   redact_cgroup(installation.control);
   redact_cgroup(installation.uvm);

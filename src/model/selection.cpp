@@ -151,9 +151,11 @@ void keep_matching(Machine& machine, const Condition& condition) {
   std::optional<std::string> near_miss;
   std::erase_if(machine.gpus, [&](const Gpu& gpu) {
     const auto outcome = condition.test(gpu);
-    const auto excuse = [&] { return formatted("{} is left out: {}", gpu.label(), join(outcome.shortfalls, "; ")); };
-    if (outcome.undecided) machine.warnings.push_back(excuse());
-    if (outcome.near_miss && !near_miss) near_miss = excuse();
+    const auto why_left_out = [&] {
+      return formatted("{} is left out: {}", gpu.label(), join(outcome.shortfalls, "; "));
+    };
+    if (outcome.undecided) machine.warnings.push_back(why_left_out());
+    if (outcome.near_miss && !near_miss) near_miss = why_left_out();
     return !outcome.met();
   });
   if (machine.gpus.empty() && near_miss) machine.warnings.push_back(*near_miss);

@@ -60,7 +60,7 @@ std::optional<Usage> usage_of(const Gpu& gpu) {
 }
 
 std::string who(const std::string& user, const std::string& program, std::int64_t pid) {
-  const std::string name = program.substr(program.find_last_of("/\\") + 1);
+  const std::string name(file_name(program));
   const std::string process = name.empty() ? formatted("pid {}", pid) : formatted("{}, pid {}", name, pid);
   return printable(user.empty() ? process : formatted("{} ({})", user, process));
 }

@@ -10,8 +10,14 @@ namespace gpuscope::os {
 
 void for_each_in_parallel(std::size_t count, const std::function<void(std::size_t)>& work) {
   std::atomic<std::size_t> next = 0;
+  std::atomic_flag failed;
+  std::exception_ptr first_failure;
   const auto take_turns = [&] {
-    for (std::size_t index = next++; index < count; index = next++) work(index);
+    try {
+      for (std::size_t index = next++; index < count; index = next++) work(index);
+    } catch (...) {  // On a helper it would end the process.
+      if (!failed.test_and_set()) first_failure = std::current_exception();
+    }
   };
   std::vector<std::jthread> helpers;
   try {
@@ -21,6 +27,8 @@ void for_each_in_parallel(std::size_t count, const std::function<void(std::size_
   } catch (const std::system_error&) {  // NOLINT(bugprone-empty-catch): under a limit on threads, fewer do the work
   }
   take_turns();
+  helpers.clear();
+  if (first_failure) std::rethrow_exception(first_failure);
 }
 
 }  // namespace gpuscope::os

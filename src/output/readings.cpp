@@ -28,8 +28,6 @@ std::string plain_text(const Gpu& gpu, FieldId id) {
   return reading ? to_string(*reading) : "";
 }
 
-std::string short_label(const Gpu& gpu) { return gpu.label().substr(std::string_view("GPU ").size()); }
-
 std::string memory_in_use(const Gpu& gpu) {
   const auto used = gpu.get<"memory.used">();
   const auto total = gpu.get<"memory.total">();

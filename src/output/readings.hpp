@@ -1,5 +1,6 @@
 #pragma once
 
+#include "model/names.hpp"
 #include "output/table.hpp"
 #include "sources/recorded/snapshot.hpp"
 
@@ -10,8 +11,6 @@ namespace gpuscope {
 [[nodiscard]] Table::Cell reading_cell(const Gpu& gpu, FieldId id);
 /// With no unit, and empty for no reading.
 [[nodiscard]] std::string plain_text(const Gpu& gpu, FieldId id);
-/// "3", or "3:1" for a MIG instance, as --gpu takes it.
-[[nodiscard]] std::string short_label(const Gpu& gpu);
 /// Without the maker. A MIG instance that stands under its GPU is only its profile.
 [[nodiscard]] std::string short_name(const Gpu& gpu, bool nested);
 /// "host, driver 580.95.05, CUDA 13.0"

@@ -1,9 +1,9 @@
 #include <gpuscope/system.hpp>
 
 #include "base/text.hpp"
+#include "base/without_throwing.hpp"
 #include "model/peers.hpp"
 #include "sources/nvidia/live_machine.hpp"
-#include "system/answer.hpp"
 
 namespace gpuscope {
 
@@ -40,37 +40,38 @@ Result<bool> Device::can_access(const Device& peer) const {
   if (!from || !to) return failure(from ? to.error() : from.error());
   const Peer* found = find_peer(*from, *to);
   if (found != nullptr && found->access) return *found->access;
-  const Reason reason = found != nullptr ? found->access.error() : from->peers ? Reason::gpu_lost : from->peers.error();
+  Reason reason = from->peers ? Reason::gpu_lost : from->peers.error();
+  if (found != nullptr) reason = found->access.error();
   return failure(ErrorKind::driver_failed,
                  formatted("cannot tell whether {} can access {}: {}", from->label(), to->label(), to_string(reason)));
 }
 
 Result<nvmlDevice_st*> Device::nvml_handle() const {
-  if (!system_.live_) return bad_input("a recorded GPU has no handle");
+  if (!system_.is_live()) return bad_input("a recorded GPU has no handle");
   return without_throwing([&]() -> Result<nvmlDevice_st*> {
     const auto deadline = os::deadline_after(system_.options_.timeout);
-    const auto driver = system_.live_->nvml().open(deadline);
+    const auto driver = system_.this_machine()->nvml().open(deadline);
     if (!driver) return failure(driver.error());
     const auto slot = (*driver)->slots.at(index_);
-    const auto handle =
-        slot->lane.fetch([slot, instance = instance_] { return slot->reader.handle(instance); }, deadline);
-    if (!handle) return failure(ErrorKind::timed_out, formatted("GPU {} did not answer in time", index_));
-    return handle->map([](nvml::Device device) { return reinterpret_cast<nvmlDevice_st*>(device); });
+    const auto get_handle = [slot, instance = instance_] { return slot->reader.handle(instance); };
+    return slot->thread.call(formatted("GPU {}", index_), get_handle, deadline).map([](nvml::Device device) {
+      return reinterpret_cast<nvmlDevice_st*>(device);
+    });
   });
 }
 
 Result<int> Device::cuda_handle() const {
-  if (!system_.live_) return bad_input("a recorded GPU has no handle");
-  const auto api = cuda::open();
-  if (!api) return failure(api.error());
-  const auto ordinal = get<"cuda.ordinal">();
-  if (!ordinal) {
-    return failure(ErrorKind::no_match, formatted("GPU {} has no CUDA handle: {}", index_, to_string(ordinal.error())));
-  }
-  cuda::Device device = 0;
-  const auto status = api->cuDeviceGet(&device, static_cast<int>(*ordinal));
-  if (status != cuda::SUCCESS) return failure(cuda::error_for(*api, status, formatted("cannot open GPU {}", index_)));
-  return device;
+  if (!system_.is_live()) return bad_input("a recorded GPU has no handle");
+  return without_throwing([&]() -> Result<int> {
+    const CudaSource& cuda = system_.this_machine()->cuda();
+    const auto deadline = os::deadline_after(system_.options_.timeout);
+    // First, so that the ordinal is CUDA's own and no prediction.
+    if (const auto api = cuda.open(deadline); !api) return failure(api.error());
+    const auto ordinal = get<"cuda.ordinal">();
+    if (ordinal) return cuda.handle(static_cast<int>(*ordinal), deadline);
+    return failure(ordinal.error() == Reason::timed_out ? ErrorKind::timed_out : ErrorKind::no_match,
+                   formatted("GPU {} has no CUDA handle: {}", index_, to_string(ordinal.error())));
+  });
 }
 
 }  // namespace gpuscope

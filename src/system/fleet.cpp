@@ -1,10 +1,10 @@
 #include <gpuscope/system.hpp>
 
 #include "base/text.hpp"
+#include "base/without_throwing.hpp"
 #include "model/selection.hpp"
 #include "os/parallel.hpp"
 #include "sources/recorded/recordings.hpp"
-#include "system/answer.hpp"
 
 namespace gpuscope {
 namespace {
@@ -18,7 +18,7 @@ Fleet read_one_source(const std::string& file, const Request& request, const Fie
   Fleet fleet;
   for (Machine& recording : *machines) {
     const std::string host = printable(recording.host);
-    auto machine = answer_from(std::move(recording), request);
+    auto machine = System::of(std::move(recording)).read(request);
     if (machine) {
       fleet.machines.push_back(std::move(*machine));
     } else {

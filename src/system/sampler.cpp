@@ -13,8 +13,8 @@ Result<Machine> Sampler::sample() {
   if (machine && !std::exchange(started_, true)) {
     // The first sample pays for starting the driver, so the schedule counts from its end.
     due_ = now;
-    const auto patience = std::max<std::chrono::nanoseconds>(interval_, std::chrono::seconds(1));
-    system_ = system_.with_timeout(std::min(system_.options().timeout, patience));
+    const auto sample_timeout = std::max<std::chrono::nanoseconds>(interval_, std::chrono::seconds(1));
+    system_ = system_.with_timeout(std::min(system_.options().timeout, sample_timeout));
   }
   if (now >= due_) due_ += ((now - due_) / interval_ + 1) * interval_;
   return machine;

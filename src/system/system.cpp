@@ -1,21 +1,18 @@
 #include <gpuscope/system.hpp>
 
 #include "base/text.hpp"
+#include "base/without_throwing.hpp"
 #include "model/redact.hpp"
 #include "sources/nvidia/cuda/rows.hpp"
 #include "sources/nvidia/live_machine.hpp"
+#include "sources/recorded/recorded_machine.hpp"
 #include "sources/recorded/recordings.hpp"
 #include "sources/recorded/snapshot.hpp"
 #include "system/answer.hpp"
 
 namespace gpuscope {
 
-System System::live(Options options) {
-  System system;
-  system.options_ = options;
-  system.live_ = std::make_shared<const LiveMachine>(options.no_wake);
-  return system;
-}
+System System::live(Options options) { return {std::make_shared<const LiveMachine>(options.no_wake), options}; }
 
 Result<System> System::recorded(const std::string& source) {
   return without_throwing([&]() -> Result<System> {
@@ -27,11 +24,9 @@ Result<System> System::recorded(const std::string& source) {
   });
 }
 
-System System::of(Machine machine) {
-  System system;
-  system.recording_ = std::make_shared<const Machine>(std::move(machine));
-  return system;
-}
+System System::of(Machine machine) { return {std::make_shared<const RecordedMachine>(std::move(machine)), Options()}; }
+
+const LiveMachine* System::this_machine() const { return dynamic_cast<const LiveMachine*>(source_.get()); }
 
 System System::with_timeout(std::chrono::nanoseconds timeout) const {
   System system = *this;
@@ -40,12 +35,7 @@ System System::with_timeout(std::chrono::nanoseconds timeout) const {
 }
 
 Result<Machine> System::read(const Request& request) const {
-  return without_throwing([&] {
-    if (!live_) return answer_from(*recording_, request);
-    auto machine = live_->read(request, options_.timeout);
-    if (machine) finish_answer(*machine, request);
-    return machine;
-  });
+  return without_throwing([&] { return answer_from(*source_, request, options_.timeout); });
 }
 
 Result<std::vector<Device>> System::devices(const Selection& selection) const {
@@ -65,7 +55,7 @@ Result<Device> System::find(const std::string& reference) const {
 }
 
 Result<Device> System::current() const {
-  const auto api = live_ ? cuda::already_open() : std::nullopt;
+  const auto api = is_live() ? cuda::already_open() : std::nullopt;
   cuda::Device device = 0;
   if (api && api->cuCtxGetDevice(&device) != cuda::SUCCESS) device = 0;
   // A CUdevice is its own ordinal.
@@ -76,12 +66,13 @@ Result<Device> System::current() const {
 }
 
 Result<void*> System::symbol(const std::string& name) const {
-  if (!live_) return bad_input("a recording has no driver to find {} in", in_quotes(name));
-  const auto library = name.starts_with("nvml")
-                           ? live_->nvml().open(os::deadline_after(options_.timeout)).map([](auto&& driver) {
-                               return driver->api->library;
-                             })
-                           : cuda::open().map([](const cuda::Api& api) { return api.library; });
+  const LiveMachine* machine = this_machine();
+  if (machine == nullptr) return bad_input("a recording has no driver to find {} in", in_quotes(name));
+  const auto library = without_throwing([&] {
+    const auto deadline = os::deadline_after(options_.timeout);
+    if (!name.starts_with("nvml")) return machine->cuda().open(deadline).map(&cuda::Api::library);
+    return machine->nvml().open(deadline).map([](const auto& driver) { return driver->api->library; });
+  });
   if (!library) return failure(library.error());
   if (void* address = library->find(name.c_str())) return address;
   return bad_input("the driver has no symbol {}", in_quotes(name));

@@ -2,8 +2,8 @@
 #include <cstddef>
 #include <type_traits>
 
+#include "features/planning/cufft.hpp"
 #include "sources/nvidia/driver/cuda.hpp"
-#include "sources/nvidia/driver/cufft.hpp"
 #include "sources/nvidia/driver/nvml.hpp"
 #include "sources/nvidia/nvml/call.hpp"
 
@@ -141,7 +141,7 @@ static_assert(INVALID_SIZE == CUFFT_INVALID_SIZE && NOT_IMPLEMENTED == CUFFT_NOT
 static_assert(int{R2C} == CUFFT_R2C && int{C2R} == CUFFT_C2R);
 
 #define GPUSCOPE_CUFFT_FUNCTION(name, ...) static_assert(Parameters<__VA_ARGS__>::are_those_of(::name));
-#include "sources/nvidia/driver/cufft_functions.inc"
+#include "features/planning/cufft_functions.inc"
 
 }  // namespace gpuscope::cufft
 #endif

@@ -14,6 +14,10 @@
 namespace gpuscope::cli {
 namespace {
 
+constexpr Option fault_option{"--fault", "NAME[:GPU]", "make one GPU, or else all, misbehave in this way",
+                              Option::Takes::many};
+constexpr Option list_option{"--list", "", "name the shipped machines and the faults"};
+
 class ScratchFolder {
  public:
   ScratchFolder() {
@@ -43,7 +47,7 @@ void put_first(const char* variable, const std::string& folder) {
   setenv(variable, (before.empty() ? folder : folder + ':' + before).c_str(), 1);
 }
 
-void set_the_stage(const std::string& folder, Machine machine, const std::string& fault_list) {
+void prepare_folder(const std::string& folder, Machine machine, const std::string& fault_list) {
   const Faults faults = must(Faults::parse(fault_list, machine.gpus.size()));
   must(os::replace_file(folder + std::string(stage::machine_file),
                         to_snapshot(machine, {.full_commands = true, .one_line = true})));
@@ -56,8 +60,7 @@ void set_the_stage(const std::string& folder, Machine machine, const std::string
   setenv(stage::variable, folder.c_str(), 1);
   setenv("GPUSCOPE_SYSROOT", (folder + "/root").c_str(), 1);
   setenv("GPUSCOPE_LOCK_DIR", (folder + "/locks").c_str(), 1);
-  if (faults.strike("visible-devices"))
-    setenv("CUDA_VISIBLE_DEVICES", formatted("{},0", machine.gpus.size()).c_str(), 1);
+  if (faults.has("visible-devices")) setenv("CUDA_VISIBLE_DEVICES", formatted("{},0", machine.gpus.size()).c_str(), 1);
   put_first("LD_LIBRARY_PATH", stand_in_folder());
   put_first("PATH", folder + "/bin");
 }
@@ -80,7 +83,7 @@ int list_machines_and_faults() {
 }
 
 int run_sim(const Arguments& arguments) {
-  if (arguments.has("--list")) return list_machines_and_faults();
+  if (arguments.has(list_option)) return list_machines_and_faults();
   if (arguments.operands.empty() || arguments.command.empty()) {
     warn("usage: gpuscope sim MACHINE -- COMMAND; 'gpuscope sim --list' names the machines");
     return Exit::own_failure;
@@ -89,7 +92,7 @@ int run_sim(const Arguments& arguments) {
   int status = 0;
   {
     const ScratchFolder folder;
-    set_the_stage(folder.path, std::move(machine), join(arguments.values("--fault"), "\n"));
+    prepare_folder(folder.path, std::move(machine), join(arguments.values(fault_option), "\n"));
     const auto command = os::RunningCommand::start(arguments.command);
     if (!command) return warn(command.error().message), command.error().driver_code;
     status = command->wait();
@@ -97,10 +100,7 @@ int run_sim(const Arguments& arguments) {
   os::exit_like(status);
 }
 
-constexpr Option sim_options[] = {
-    {"--fault", "NAME[:GPU]", "make one GPU, or else all, misbehave in this way", Option::Takes::many},
-    {"--list", "", "name the shipped machines and the faults"},
-};
+constexpr Option sim_options[] = {fault_option, list_option};
 
 constexpr Example sim_examples[] = {
     {"h100x8 -- gpustat", "try a monitor on eight GPUs"},

@@ -69,7 +69,7 @@ void write_driver_entry(const fs::path& root, const Gpu& gpu, const std::string&
     fs::create_directories(
         driver / formatted("capabilities/gpu{}/mig/gi{}", minor, instance.get<"mig.gpu_instance">().value_or(0)));
   }
-  if (reason_for_state(gpu) != Reason::no_permission) put(root / formatted("dev/nvidia{}", minor), "");
+  if (gpu.state() != State::no_permission) put(root / formatted("dev/nvidia{}", minor), "");
 }
 
 // A snapshot does not hold the CPUs' layout, so each set of CPUs that is nearest to some GPU is played as a socket. One
@@ -93,13 +93,13 @@ void write_cpus(const fs::path& root, const Machine& machine) {
 }
 
 void write_processes(const fs::path& root, const Machine& machine, const Faults& faults) {
-  const bool foreign = faults.strike("container");
+  const bool foreign = faults.has("container");
   put_link(root / "proc/self/ns/pid", foreign ? "pid:[4026532201]" : "pid:[4026531836]");
   std::map<std::string, std::size_t> uids;
   std::string users;
   for (const Gpu& gpu : machine.gpus) {
     for (const Process& process :
-         faults.strike("process-gone") ? std::vector<Process>() : gpu.processes.value_or(std::vector<Process>())) {
+         faults.has("process-gone") ? std::vector<Process>() : gpu.processes.value_or(std::vector<Process>())) {
       const fs::path folder = root / "proc" / std::to_string(process.pid);
       const std::string arguments =
           process.command.substr(std::min(process.command.size(), process.program.size() + 1));
@@ -121,7 +121,7 @@ void write_other_cards(const fs::path& root, const Machine& machine, const Insta
     if (!bus || std::ranges::any_of(machine.gpus, is_it)) continue;
     write_pci_device(root, {}, bus->kernel_text(), false, card.driver);
     Gpu gpu;
-    if (card.node.access != DeviceNode::Access::usable) gpu.set(field("state"), state_for(Reason::no_permission));
+    if (card.node.access != DeviceNode::Access::usable) gpu.set_state(State::no_permission);
     const auto minor =
         card.node.path.starts_with("/dev/nvidia") ? parse_integer(card.node.path.substr(11)) : std::nullopt;
     if (minor) write_driver_entry(root, gpu, bus->kernel_text(), *minor, true);
@@ -157,10 +157,10 @@ void write_sysroot(const std::string& root_name, const Machine& machine, const F
   const fs::path root = root_name;
   const Installation recorded = machine.installation ? *machine.installation : Installation();
   const bool has_driver = !faults.leave_no_driver();
-  const std::string driver = has_driver                 ? "nvidia"
-                             : faults.strike("nouveau") ? "nouveau"
-                             : faults.strike("vfio")    ? "vfio-pci"
-                                                        : "";
+  const std::string driver = has_driver              ? "nvidia"
+                             : faults.has("nouveau") ? "nouveau"
+                             : faults.has("vfio")    ? "vfio-pci"
+                                                     : "";
   put(root / "proc/sys/kernel/hostname", machine.host + '\n');
   put(root / "proc/driver/nvidia/simulated", "");
   if (recorded.container) put(root / ".dockerenv", "");
@@ -169,13 +169,13 @@ void write_sysroot(const std::string& root_name, const Machine& machine, const F
   write_other_cards(root, machine, recorded);
   write_kernel_log(root, machine, faults, recorded);
 
-  for (std::size_t index = 0; index < machine.gpus.size() && !faults.strike("no-gpu"); ++index) {
+  for (std::size_t index = 0; index < machine.gpus.size() && !faults.has("no-gpu"); ++index) {
     const Gpu& gpu = machine.gpus[index];
     const auto bus = BusId::parse(text_of(gpu, field("pci.bus_id")));
     if (!bus) continue;
-    write_pci_device(root, gpu, bus->kernel_text(), faults.strike("asleep", index), driver);
-    const bool blank = faults.strike("unopened", index) || faults.strike("gpu-unknown-error", index) ||
-                       reason_for_state(gpu) == Reason::gpu_lost;
+    write_pci_device(root, gpu, bus->kernel_text(), faults.has("asleep", index), driver);
+    const bool blank =
+        faults.has("unopened", index) || faults.has("gpu-unknown-error", index) || gpu.state() == State::lost;
     if (has_driver) write_driver_entry(root, gpu, bus->kernel_text(), gpu.get<"minor_number">().value_or(index), blank);
     if (gpu.get<"memory.shared_with_host">() == true) {
       put(root / "proc/meminfo",
@@ -187,12 +187,11 @@ void write_sysroot(const std::string& root_name, const Machine& machine, const F
 
   const auto version =
       machine.gpus.empty() ? recorded.module->text() : text_of(machine.gpus.front(), field("driver_version"));
-  const auto loaded = faults.strike("version-mismatch") ? "535.104.05" : version;
+  const auto loaded = faults.has("version-mismatch") ? "535.104.05" : version;
   put(root / "proc/driver/nvidia/version",
       formatted("NVRM version: NVIDIA UNIX Open Kernel Module for x86_64  {}  Release Build\n", loaded));
   put(root / "dev/nvidiactl", "");
-  if (!faults.strike("uvm-missing") && recorded.uvm.access != DeviceNode::Access::absent)
-    put(root / "dev/nvidia-uvm", "");
+  if (!faults.has("uvm-missing") && recorded.uvm.access != DeviceNode::Access::absent) put(root / "dev/nvidia-uvm", "");
 }
 
 }  // namespace gpuscope::stage

@@ -1,21 +1,28 @@
 #include "base/text.hpp"
+#include "cli/print_machines.hpp"
 #include "features/compatibility/check_json.hpp"
 #include "features/compatibility/public.hpp"
 
 namespace gpuscope::cli {
 namespace {
 
+constexpr Option format_option{"--format", "SYNTAX",
+                               "cmake (86;90, the default), torch (8.6;9.0) or nvcc (-gencode ...)"};
+constexpr Option ptx_option{"--ptx", "", "with PTX for the newest target, so that later GPUs can compile it"};
+constexpr Option fallback_option{"--fallback", "LIST", "the targets to print on a machine with no GPU, as in '80;90'"};
+
 int run_arch(const Arguments& arguments) {
-  const auto syntax = static_cast<BuildSyntax>(arguments.choice("--format", build_syntax_names).value_or(0));
+  const auto syntax = static_cast<BuildSyntax>(arguments.choice(format_option, build_syntax_names).value_or(0));
   const auto fallback =
-      arguments.has("--fallback") ? must(parse_targets(*arguments.value("--fallback"))) : std::vector<Target>();
+      arguments.has(fallback_option) ? must(parse_targets(*arguments.value(fallback_option))) : std::vector<Target>();
   const Request request{{field("name"), field("compute_cap")}};
-  const Sight sight = fallback.empty() ? look(arguments, request, Scope::visible)
-                                       : look_if_any_gpu(arguments, request, Scope::visible).value_or(Sight());
+  const LoadedMachines loaded =
+      fallback.empty() ? load_machines(arguments, request, Scope::visible)
+                       : load_machines_if_any(arguments, request, Scope::visible).value_or(LoadedMachines());
 
   std::vector<Target> targets;
   Json::Array gpus;
-  for (const Machine& machine : sight.machines) {
+  for (const Machine& machine : loaded.machines) {
     const auto own = must(targets_of(machine));
     for (std::size_t i = 0; i < own.size(); ++i) {
       targets.push_back(own[i]);
@@ -29,20 +36,16 @@ int run_arch(const Arguments& arguments) {
     targets = fallback;
   }
 
-  const std::string line = build_targets(targets, syntax, arguments.has("--ptx"));
+  const std::string line = build_targets(targets, syntax, arguments.has(ptx_option));
   if (format_of(arguments) == Format::text) {
-    print_csv(sight.machines, line + '\n');  // A build system reads it, so any label goes to standard error.
+    print_csv(loaded.machines, line + '\n');  // A build system reads it, so any label goes to standard error.
   } else {
-    print_answer(arguments, sight, {{"targets", line}, {"fallback", gpus.empty()}, {"gpus", gpus}}, "");
+    print_answer(arguments, loaded, {{"targets", line}, {"fallback", gpus.empty()}, {"gpus", gpus}}, "");
   }
-  return sight.unreadable ? Exit::bad_usage : Exit::done;
+  return loaded.unreadable ? Exit::bad_usage : Exit::done;
 }
 
-constexpr Option arch_own_options[] = {
-    {"--format", "SYNTAX", "cmake (86;90, the default), torch (8.6;9.0) or nvcc (-gencode ...)"},
-    {"--ptx", "", "with PTX for the newest target, so that later GPUs can compile it"},
-    {"--fallback", "LIST", "the targets to print on a machine with no GPU, as in '80;90'"},
-};
+constexpr Option arch_own_options[] = {format_option, ptx_option, fallback_option};
 
 constexpr Example arch_examples[] = {{"", "for CMAKE_CUDA_ARCHITECTURES"},
                                      {"--format torch --ptx", "for TORCH_CUDA_ARCH_LIST"},

@@ -35,7 +35,7 @@ extern "C" {
 
 GPUSCOPE_API gpuscope_status gpuscope_open_targets(const char* targets, gpuscope_system** system) {
   return guarded({targets, system},
-                 [&] { *system = new gpuscope_system{System::of(imagine(need(parse_targets(targets))))}; });
+                 [&] { *system = new gpuscope_system{System::of(machine_for_targets(need(parse_targets(targets))))}; });
 }
 
 GPUSCOPE_API gpuscope_status gpuscope_test_launch(const gpuscope_device* device) {

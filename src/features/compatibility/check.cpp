@@ -2,9 +2,8 @@
 
 #include "base/text.hpp"
 #include "model/usage.hpp"
-#include "sources/nvidia/cuda/context_probes.hpp"
+#include "sources/nvidia/cuda/context.hpp"
 #include "sources/nvidia/driver/cuda.hpp"
-#include "system/answer.hpp"
 
 namespace gpuscope {
 namespace {
@@ -51,7 +50,7 @@ Judgement check_requirement(const Gpu& gpu, const Condition& condition) {
 
 Judgement check_launch(const System& system, Origin origin, const Gpu& gpu, Launch when) {
   if (when == Launch::if_idle && runs_a_job(gpu)) {
-    return {Verdict::unknown, formatted("test launch skipped: {}", context_cost_warning),
+    return {Verdict::unknown, formatted("test launch skipped: {}", cuda::context_cost_warning),
             "give --launch to try all the same"};
   }
   const auto launched = test_launch(system, gpu);
@@ -113,12 +112,12 @@ bool runs_a_job(const Gpu& gpu) {
   return usage && !usage->load_alone;
 }
 
-Machine imagine(std::span<const Target> targets) {
+Machine machine_for_targets(std::span<const Target> targets) {
   Machine machine{.origin = Origin::described, .recording = "--target"};
   for (const Target& target : targets) {
     Gpu& gpu = machine.gpus.emplace_back();
     gpu.set(field("index"), std::ssize(machine.gpus) - 1);
-    gpu.set(field("state"), "ok");
+    gpu.set_state(State::ok);
     gpu.set(field("name"), Target{target.capability}.name());
     gpu.set(field("compute_cap"), target.capability.version());
   }
@@ -137,11 +136,6 @@ Result<std::vector<Target>> targets_of(const Machine& machine) {
     targets.push_back({Capability::of(*capability)});
   }
   return targets;
-}
-
-Result<void> test_launch(const System& system, const Gpu& gpu) {
-  if (!system.is_live()) return bad_input("a recording cannot launch a kernel");
-  return without_throwing([&] { return probe_launch(gpu, system.options().timeout); });
 }
 
 CheckReport check(const System& system, std::span<const Machine> machines, CheckOptions options) {

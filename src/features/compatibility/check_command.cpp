@@ -8,8 +8,14 @@
 namespace gpuscope::cli {
 namespace {
 
-std::optional<Version> cuda_option(const Arguments& arguments) {
-  const auto text = arguments.value("--cuda");
+constexpr Option require_option{"--require", "CONDITION", "every GPU must meet it, as in 'cc>=8.0, memory.total>=40GB'",
+                                Option::Takes::many};
+constexpr Option cuda_option{"--cuda", "VERSION", "judge for a driver that runs up to this CUDA, as in 12.8"};
+constexpr Option no_jit_option{"--no-jit", "", "fail code that runs only after the driver has compiled its PTX"};
+constexpr Option all_option{"--all", "", "list every file, however many"};
+
+std::optional<Version> cuda_version_of(const Arguments& arguments) {
+  const auto text = arguments.value(cuda_option);
   if (!text) return std::nullopt;
   const auto version = Version::parse(trim(*text));
   // Drivers are numbered in the hundreds.
@@ -20,19 +26,19 @@ std::optional<Version> cuda_option(const Arguments& arguments) {
 }
 
 CheckOptions check_options_of(const Arguments& arguments) {
-  CheckOptions options{.cuda = cuda_option(arguments)};
-  for (const auto& text : arguments.values("--require")) options.require.add(must(Condition::parse(text)));
-  if (arguments.has("--require") && options.require.empty()) fail(bad_input("--require: the condition is empty"));
-  if (arguments.has("--launch") && arguments.has("--from"))
+  CheckOptions options{.cuda = cuda_version_of(arguments)};
+  for (const auto& text : arguments.values(require_option)) options.require.add(must(Condition::parse(text)));
+  if (arguments.has(require_option) && options.require.empty()) fail(bad_input("--require: the condition is empty"));
+  if (arguments.has(launch_option) && arguments.has(from_option))
     fail(bad_input("--launch needs the live machine, not --from"));
-  if (arguments.has("--launch")) options.launch = Launch::always;
+  if (arguments.has(launch_option)) options.launch = Launch::always;
   if (!arguments.operands.empty()) return options;
 
-  for (const std::string_view option : {"--cuda", "--no-jit"}) {
-    if (arguments.has(option)) fail(bad_input("{} is about files: give a PATH to check", option));
+  for (const Option& option : {cuda_option, no_jit_option}) {
+    if (arguments.has(option)) fail(bad_input("{} is about files: give a PATH to check", option.long_name()));
   }
   if (options.launch == Launch::never && options.require.empty()) {
-    if (arguments.has("--from") || arguments.has("--target")) {
+    if (arguments.has(from_option) || arguments.has(target_option)) {
       fail(bad_input("no kernel can be launched on a GPU that is elsewhere: give a PATH or --require"));
     }
     options.launch = Launch::if_idle;
@@ -60,18 +66,18 @@ void warn_of_impossible_drivers(const CheckReport& report) {
 
 int run_check(const Arguments& arguments) {
   CheckOptions options = check_options_of(arguments);
-  const Sight sight = look_or_imagine(arguments, request_for(options), Scope::visible);
+  const LoadedMachines loaded = load_machines_or_targets(arguments, request_for(options), Scope::visible);
   if (!arguments.operands.empty()) options.files = scan(arguments.operands).files;
 
   const System system = options.launch == Launch::never ? System::of({}) : system_of(arguments);
-  const CheckReport report = check(system, sight.machines, std::move(options));
+  const CheckReport report = check(system, loaded.machines, std::move(options));
   if (report.gpus.empty()) warn("no GPU is selected, so nothing can run");
-  if (arguments.has("--cuda")) warn_of_impossible_drivers(report);
-  print_answer(arguments, sight, check_json(report),
-               check_text(report, subject_of(arguments, sight), arguments.has("--all"), Style::of(stdout)));
+  if (arguments.has(cuda_option)) warn_of_impossible_drivers(report);
+  print_answer(arguments, loaded, check_json(report),
+               check_text(report, subject_of(arguments, loaded), arguments.has(all_option), Style::of(stdout)));
 
-  if (sight.unreadable || named_file_unreadable(report.files)) return Exit::bad_usage;
-  if (report.verdict == Verdict::jit && arguments.has("--no-jit")) {
+  if (loaded.unreadable || named_file_unreadable(report.files)) return Exit::bad_usage;
+  if (report.verdict == Verdict::jit && arguments.has(no_jit_option)) {
     warn("it runs only after JIT, which --no-jit refuses");
     return Exit::no;
   }
@@ -81,14 +87,12 @@ int run_check(const Arguments& arguments) {
 }
 
 constexpr Option check_own_options[] = {
-    {"--require", "CONDITION", "every GPU must meet it, as in 'cc>=8.0, memory.total>=40GB'", Option::Takes::many},
-    {"--launch", "", "run a test kernel on each GPU, even on one that is in use"},
-    {"--target", "LIST", "judge for these architectures, as in sm_80,sm_120, instead of real GPUs",
-     Option::Takes::many},
-    {"--cuda", "VERSION", "judge for a driver that runs up to this CUDA, as in 12.8"},
-    {"--no-jit", "", "fail code that runs only after the driver has compiled its PTX"},
-    {"--all", "", "list every file, however many"},
-};
+    require_option,
+    launch_option,
+    target_option.with_help("judge for these architectures, as in sm_80,sm_120, instead of real GPUs"),
+    cuda_option,
+    no_jit_option,
+    all_option};
 
 constexpr Example check_examples[] = {
     {"build/app", "will it run here?"},
@@ -108,7 +112,7 @@ extern const Command check_command{
         "Gives each file a verdict on each visible GPU (runs, jit, fails or unknown), with the reason and the fix. "
         "With no PATH and no requirement, it runs a test kernel on each GPU that is not in use. Exits 1 if "
         "anything fails, and 4 if there is nothing to judge.",
-    .options = {check_own_options, selection_options, source_options, format_options},
+    .options = {check_own_options, selection_options_without_ignore, source_options, format_options},
     .examples = check_examples,
     .run = run_check};
 

@@ -70,7 +70,7 @@ std::string files_section(const CheckReport& report, const PlatformCheck& checke
   const std::string title =
       formatted("On {}{}", Target{checked.platform.capability}.name(), cuda ? ", CUDA " + cuda->text() : "");
   std::string text = formatted("\n{}\n", style.paint(title, Tone::strong));
-  const auto remark = [&](const std::string& words) {
+  const auto warning = [&](const std::string& words) {
     if (!words.empty()) text += std::string(indent, ' ') + wrapped(printable(words), indent, style.width) + '\n';
   };
   for (const std::size_t file : order) {
@@ -78,8 +78,8 @@ std::string files_section(const CheckReport& report, const PlatformCheck& checke
     text += formatted("  {}  {}\n",
                       style.paint(formatted("{:7}", to_string(judgement.verdict)), look_of(judgement.verdict)->tone),
                       path_within(report.files[file].path, std::max(style.width, indent) - indent));
-    remark(judgement.reason);
-    if (!is_summary) remark(judgement.note);
+    warning(judgement.reason);
+    if (!is_summary) warning(judgement.note);
   }
   if (is_summary)
     text += formatted("  and {}; --all lists them\n", counted(checked.files.size() - order.size(), "more file"));

@@ -1,14 +1,14 @@
 #include "features/compatibility/fit.hpp"
 
-#include <algorithm>
+#include <gpuscope/architecture.hpp>
 
 namespace gpuscope {
 namespace {
 
 constexpr Capability orin{8, 7};
-constexpr Capability jetsons[] = {{3, 2}, {5, 3}, {6, 2}, {7, 2}, orin};
 
-bool is_jetson(Capability capability) { return std::ranges::find(jetsons, capability) != std::end(jetsons); }
+// From Thor on, an integrated GPU takes the machine code of its family like any other.
+bool is_jetson(Capability capability) { return is_integrated(capability) && capability <= orin; }
 
 /// CUDA 13.0 renumbered Thor, which also takes it out of the family of 10.0.
 Capability renumbered(Capability capability) {

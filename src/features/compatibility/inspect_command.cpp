@@ -8,7 +8,7 @@ namespace {
 
 int run_inspect(const Arguments& arguments) {
   const Inspection inspection = scan(arguments.operands);
-  if (arguments.has("--json")) {
+  if (arguments.has(json_option)) {
     print_json(joined({{"schema", schema_version}}, inspection_json(inspection)));
   } else {
     print(inspection_text(inspection, Style::of(stdout)));
@@ -29,7 +29,7 @@ extern const Command inspect_command{
     .description =
         "Lists the machine code and PTX in executables, libraries, objects, DLLs, .fatbin, .cubin and .ptx "
         "files, wheels and whole folders. It reads headers, and never loads or runs anything.",
-    .options = {json_option},
+    .options = {only(json_option)},
     .examples = inspect_examples,
     .run = run_inspect};
 

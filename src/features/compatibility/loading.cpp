@@ -19,7 +19,7 @@ Loading load_container(const ContainerGroup& group, const Platform& platform) {
   using enum Loading::Kind;
   Loading best{no_image, nullptr, &group};
   // Images are sorted, so among equals the newest target wins, as it does in the driver.
-  const auto offer = [&](Loading::Kind kind, const Image& image) {
+  const auto survey = [&](Loading::Kind kind, const Image& image) {
     if (kind <= best.kind) best = {kind, &image, &group};
   };
   const bool compiled =
@@ -28,10 +28,10 @@ Loading load_container(const ContainerGroup& group, const Platform& platform) {
   for (const Image& image : group.images) {
     if (image.kind == ImageKind::sass && !platform.jit.forced &&
         sass_fits(image.target, platform.capability, platform.cuda)) {
-      offer(sass, image);
+      survey(sass, image);
     } else if (is_ptx(image) && ptx_fits(image.target, platform.capability)) {
       const bool known = !platform.cuda || !image.ptx_isa || cuda_for_ptx(*image.ptx_isa) <= *platform.cuda;
-      offer(platform.jit.disabled ? jit_disabled : known ? ptx : ptx_too_new, image);
+      survey(platform.jit.disabled ? jit_disabled : known ? ptx : ptx_too_new, image);
     }
   }
   return best;

@@ -7,16 +7,21 @@
 // What other features' commands may use: --target in place of real GPUs, and paths to inspect.
 namespace gpuscope::cli {
 
-/// As look(), but with --target one made-up GPU for each architecture, which has only a name and a capability.
-[[nodiscard]] Sight look_or_imagine(const Arguments& arguments, Request request, Scope scope);
+inline constexpr Option target_option{
+    "--target", "LIST", "for these architectures, as in sm_80,sm_120, instead of real GPUs", Option::Takes::many};
 
-[[nodiscard]] Subject subject_of(const Arguments& arguments, const Sight& sight);
+/// As load_machines(), but with --target one made-up GPU for each architecture, which has only a name and a capability.
+[[nodiscard]] LoadedMachines load_machines_or_targets(const Arguments& arguments, Request request, Scope scope);
+
+[[nodiscard]] Subject subject_of(const Arguments& arguments, const LoadedMachines& loaded);
 
 /// Nothing, after a word on standard error, where this machine has no driver or no GPU.
-[[nodiscard]] std::optional<Sight> look_if_any_gpu(const Arguments& arguments, Request request, Scope scope);
+[[nodiscard]] std::optional<LoadedMachines> load_machines_if_any(const Arguments& arguments, Request request,
+                                                                 Scope scope);
 
 /// Prints the document after the usual header, or its "gpus" as CSV, or the text.
-void print_answer(const Arguments& arguments, const Sight& sight, Json::Object document, const std::string& text);
+void print_answer(const Arguments& arguments, const LoadedMachines& loaded, Json::Object document,
+                  const std::string& text);
 
 /// Inspects the paths, with a progress bar on a terminal if that takes long. Files that cannot be read are named on
 /// standard error.

@@ -3,25 +3,27 @@
 #include <gpuscope/check.hpp>
 
 #include "base/text.hpp"
+#include "cli/print_machines.hpp"
 #include "output/csv.hpp"
 
 namespace gpuscope::cli {
 
-Sight look_or_imagine(const Arguments& arguments, Request request, Scope scope) {
-  if (!arguments.has("--target")) return look(arguments, std::move(request), scope);
-  for (const std::string_view option : {"--from", "--gpu", "--where", "--visible", "--launch"}) {
-    if (arguments.has(option)) fail(bad_input("--target stands in for real GPUs, so it does not go with {}", option));
+LoadedMachines load_machines_or_targets(const Arguments& arguments, Request request, Scope scope) {
+  if (!arguments.has(target_option)) return load_machines(arguments, std::move(request), scope);
+  for (const Option& option : {from_option, gpu_option, where_option, visible_option, launch_option}) {
+    if (arguments.has(option))
+      fail(bad_input("--target stands in for real GPUs, so it does not go with {}", option.long_name()));
   }
-  return {{imagine(must(parse_targets(join(arguments.values("--target"), ","))))}};
+  return {{machine_for_targets(must(parse_targets(join(arguments.values(target_option), ","))))}};
 }
 
-Subject subject_of(const Arguments& arguments, const Sight& sight) {
-  return arguments.has("--target") ? Subject::target : sight.fleet ? Subject::gpu_of_fleet : Subject::gpu;
+Subject subject_of(const Arguments& arguments, const LoadedMachines& loaded) {
+  return arguments.has(target_option) ? Subject::target : loaded.fleet ? Subject::gpu_of_fleet : Subject::gpu;
 }
 
-std::optional<Sight> look_if_any_gpu(const Arguments& arguments, Request request, Scope scope) {
+std::optional<LoadedMachines> load_machines_if_any(const Arguments& arguments, Request request, Scope scope) {
   try {
-    return look(arguments, std::move(request), scope);
+    return load_machines(arguments, std::move(request), scope);
   } catch (const Failure& failure) {
     if (failure.error.kind != ErrorKind::no_driver && failure.error.kind != ErrorKind::no_gpu) throw;
     warn(failure.error.message);
@@ -29,14 +31,15 @@ std::optional<Sight> look_if_any_gpu(const Arguments& arguments, Request request
   }
 }
 
-void print_answer(const Arguments& arguments, const Sight& sight, Json::Object document, const std::string& text) {
+void print_answer(const Arguments& arguments, const LoadedMachines& loaded, Json::Object document,
+                  const std::string& text) {
   // Nobody takes a target for a real GPU, so it needs no label.
-  const auto labelled = arguments.has("--target") ? std::span<const Machine>() : sight.machines;
+  const auto labelled = arguments.has(target_option) ? std::span<const Machine>() : loaded.machines;
   switch (format_of(arguments)) {
-    case Format::json: return print_json(joined(json_header(sight.machines), std::move(document)));
+    case Format::json: return print_json(joined(json_header(loaded.machines), std::move(document)));
     case Format::csv:
-      return print_csv(labelled,
-                       rows_csv(*Json(std::move(document))["gpus"].as<Json::Array>(), !arguments.has("--no-header")));
+      return print_csv(
+          labelled, rows_csv(*Json(std::move(document))["gpus"].as<Json::Array>(), !arguments.has(no_header_option)));
     case Format::text: return print_text(labelled, text);
   }
 }

@@ -1,30 +1,20 @@
 #include "base/text.hpp"
-#include "cli/load_machines.hpp"
+#include "cli/print_machines.hpp"
 #include "features/doctor/report.hpp"
 #include "model/selection.hpp"
 
 namespace gpuscope::cli {
 namespace {
 
-std::vector<std::string> ignored_ids(const Arguments& arguments) {
-  std::vector<std::string> ids;
-  for (const auto& list : arguments.values("--ignore")) {
-    for (const auto word : split(list, ',')) {
-      const std::string& id = ids.emplace_back(lower(trim(word)));
-      if (std::ranges::count(finding_ids(), id) != 0) continue;
-      fail(bad_input("--ignore: no finding has the id {}{}", in_quotes(word), suggestion(id, finding_ids())));
-    }
-  }
-  return ids;
-}
+constexpr Option expect_gpus_option{"--expect-gpus", "N", "it is an error unless exactly this many GPUs answer"};
 
 /// Every GPU, whatever the selection: a fault of the machine shows only in the whole.
-Sight look_at_everything(const Arguments& arguments, const Selection& selection) {
+LoadedMachines load_whole_machines(const Arguments& arguments, const Selection& selection) {
   Request request = diagnosis_request();
   std::ranges::copy(selection.where.fields(), std::back_inserter(request.fields));
   static_cast<void>(must(identifying_fields(selection)));
-  if (!arguments.has("--from")) return {{must(examine(request, system_of(arguments).options()))}};
-  return look_at_recordings(arguments.values("--from"), request);
+  if (!arguments.has(from_option)) return {{must(examine(request, system_of(arguments).options()))}};
+  return load_recordings(arguments.values(from_option), request);
 }
 
 std::vector<Gpu> selected_gpus(const Machine& machine, const Selection& selection) {
@@ -41,44 +31,43 @@ void keep_findings_of(std::span<const Gpu> chosen, Diagnosis& diagnosis) {
 
 int run_doctor(const Arguments& arguments) {
   const Format format = format_of(arguments);
-  const auto ignored = ignored_ids(arguments);
-  const Expectations expected{arguments.integer("--expect-gpus", 0, most_gpus)};
+  const Expectations expected{arguments.integer(expect_gpus_option, 0, most_gpus)};
   const Selection selection = selection_of(arguments);
-  const bool launch = arguments.has("--launch");
-  if (launch && arguments.has("--from")) fail(bad_input("--launch needs the live machine, not --from"));
-  const Sight sight = look_at_everything(arguments, selection);
+  const bool launch = arguments.has(launch_option);
+  if (launch && arguments.has(from_option)) fail(bad_input("--launch needs the live machine, not --from"));
+  const LoadedMachines loaded = load_whole_machines(arguments, selection);
 
   const auto has_none_selected = [&](const Machine& machine) {
     return !machine.gpus.empty() && selected_gpus(machine, selection).empty();
   };
-  if (narrows(selection) && std::ranges::all_of(sight.machines, has_none_selected))
+  if (narrows(selection) && std::ranges::all_of(loaded.machines, has_none_selected))
     fail(failure(ErrorKind::no_match, "no GPU matches, so none was checked"));
-  auto diagnoses = diagnose(sight.machines, expected);
+  auto diagnoses = diagnose(loaded.machines, expected);
   bool any_error = false;
   for (std::size_t i = 0; i < diagnoses.size(); ++i) {
     auto& findings = diagnoses[i].findings;
-    if (narrows(selection)) keep_findings_of(selected_gpus(sight.machines[i], selection), diagnoses[i]);
-    if (launch) add_test_launches(diagnoses[i], system_of(arguments), selected_gpus(sight.machines[i], selection));
-    std::erase_if(findings, [&](const Finding& finding) { return std::ranges::count(ignored, finding.id) != 0; });
+    if (narrows(selection)) keep_findings_of(selected_gpus(loaded.machines[i], selection), diagnoses[i]);
+    if (launch) add_test_launches(diagnoses[i], system_of(arguments), selected_gpus(loaded.machines[i], selection));
+    std::erase_if(findings, [&](const Finding& finding) {
+      return std::ranges::count(selection.ignored_findings, finding.id) != 0;
+    });
     any_error |= std::ranges::count(findings, Severity::error, &Finding::severity) != 0;
   }
   switch (format) {
-    case Format::json: print_json(findings_json(sight.machines, diagnoses)); break;
+    case Format::json: print_json(findings_json(loaded.machines, diagnoses)); break;
     case Format::csv:
-      print_csv(sight.machines, findings_csv(sight.machines, diagnoses, !arguments.has("--no-header")));
+      print_csv(loaded.machines, findings_csv(loaded.machines, diagnoses, !arguments.has(no_header_option)));
       break;
     case Format::text:
-      print_text(sight.machines, findings_text(sight.machines, diagnoses, sight.fleet, Style::of(stdout)));
+      print_text(loaded.machines, findings_text(loaded.machines, diagnoses, loaded.fleet, Style::of(stdout)));
       break;
   }
-  return sight.unreadable ? Exit::bad_usage : any_error ? Exit::no : Exit::done;
+  return loaded.unreadable ? Exit::bad_usage : any_error ? Exit::no : Exit::done;
 }
 
 constexpr Option doctor_options[] = {
-    {"--expect-gpus", "N", "it is an error unless exactly this many GPUs answer"},
-    {"--launch", "", "also run a test kernel on each GPU, which takes 530 MiB of it for a moment"},
-    {"--ignore", "ID", "leave out the findings with this id, such as link-degraded", Option::Takes::many},
-};
+    expect_gpus_option,
+    launch_option.with_help("also run a test kernel on each GPU, which takes 530 MiB of it for a moment")};
 
 constexpr Example doctor_examples[] = {
     {"", "why do the GPUs not work?"},

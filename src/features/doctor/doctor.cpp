@@ -1,8 +1,8 @@
 #include <gpuscope/check.hpp>
 
+#include "base/without_throwing.hpp"
 #include "health/checks.hpp"
 #include "sources/nvidia/examination.hpp"
-#include "system/answer.hpp"
 
 namespace gpuscope {
 

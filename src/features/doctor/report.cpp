@@ -8,7 +8,6 @@
 namespace gpuscope {
 namespace {
 
-constexpr std::string_view severity_names[] = {"error", "warning", "note"};
 constexpr Tone severity_tones[] = {Tone::bad, Tone::warning, Tone::strong};
 
 struct HostFinding {

@@ -3,7 +3,7 @@
 
 #include "base/text.hpp"
 #include "cli/help.hpp"
-#include "cli/load_machines.hpp"
+#include "cli/print_machines.hpp"
 #include "model/bus_id.hpp"
 #include "sources/nvidia/cuda/cuda_source.hpp"
 
@@ -12,6 +12,10 @@ namespace gpuscope::cli {
 extern const Command compat_capabilities_command;
 
 namespace {
+
+constexpr Option uuid_option{"-u,--uuid", "", "start each line with the device's UUID in place of its ordinal"};
+constexpr Option verbose_option{"-v,--verbose", "", "add each device's properties"};
+constexpr Option help_option{"-h,--help", "", "this help"};
 
 struct Detail {
   enum Form { number, yes_or_no, kibibytes, mebibytes, bits, megahertz, dimensions, bus_id, text };
@@ -82,11 +86,7 @@ int capabilities_fail(std::string_view message) {
   return 1;
 }
 
-constexpr Option capability_options[] = {
-    {"-u,--uuid", "", "start each line with the device's UUID in place of its ordinal"},
-    {"-v,--verbose", "", "add each device's properties"},
-    {"-h,--help", "", "this help"},
-};
+constexpr Option capability_options[] = {uuid_option, verbose_option, help_option};
 
 int run_compat_capabilities(const Arguments& words) {
   const std::string usage = command_help(compat_capabilities_command, {});
@@ -97,12 +97,12 @@ int run_compat_capabilities(const Arguments& words) {
     });
     if (option == std::end(capability_options))
       return capabilities_fail(formatted("unrecognised option {}\n{}", in_quotes(word), trim(usage)));
-    arguments.options[option->long_name()];
+    arguments.options[option->key()];
   }
-  if (arguments.has("--help")) return print(usage), Exit::done;
+  if (arguments.has(help_option)) return print(usage), Exit::done;
 
   CudaSource::Question question{.in_this_process = true};
-  for (const Detail& detail : arguments.has("--verbose") ? capability_details : std::span<const Detail>()) {
+  for (const Detail& detail : arguments.has(verbose_option) ? capability_details : std::span<const Detail>()) {
     for (int axis = 0; axis < (detail.form == Detail::dimensions ? 3 : 1); ++axis)
       question.fields.add(axis_after(detail.id, axis));
   }
@@ -115,10 +115,10 @@ int run_compat_capabilities(const Arguments& words) {
   for (const Gpu& gpu : machine->gpus) {
     const auto capability = gpu.get<"compute_cap">();
     text += formatted("{:>4}    {:>4}    {}{}\n",
-                      detail_text(gpu, {"", arguments.has("--uuid") ? field("uuid") : field("cuda.ordinal")}),
+                      detail_text(gpu, {"", arguments.has(uuid_option) ? field("uuid") : field("cuda.ordinal")}),
                       capability ? capability->text() : "?", detail_text(gpu, {"", field("name")}),
                       test_launch(system, gpu) ? "" : " (unsupported)");
-    if (arguments.has("--verbose")) text += verbose_block(gpu);
+    if (arguments.has(verbose_option)) text += verbose_block(gpu);
   }
   print_csv({&*machine, 1}, text);
   return Exit::done;

@@ -3,7 +3,7 @@
 
 #include "base/text.hpp"
 #include "cli/help.hpp"
-#include "cli/load_machines.hpp"
+#include "cli/print_machines.hpp"
 #include "features/drop_ins/smi_text.hpp"
 
 namespace gpuscope::cli {
@@ -11,6 +11,16 @@ namespace gpuscope::cli {
 extern const Command compat_nvidia_smi_command;
 
 namespace {
+
+constexpr Option list_gpus_option{"-L,--list-gpus", "", "a line for each GPU and MIG instance"};
+constexpr Option query_gpu_option{"--query-gpu", "FIELD,...", "a row for each GPU"};
+constexpr Option query_compute_apps_option{"--query-compute-apps", "FIELD,...", "a row for each compute process"};
+constexpr Option smi_format_option{"--format", "csv[,noheader][,nounits]", "how to write the rows"};
+constexpr Option id_option{"-i,--id", "LIST", "only these GPUs: by index, UUID or PCI bus id"};
+constexpr Option loop_option{"-l,--loop", "SECONDS", "repeat for ever (every 5 seconds if no number follows)",
+                             Option::Takes::optional_value};
+constexpr Option loop_ms_option{"-lms,--loop-ms", "MILLISECONDS", "the same, more often"};
+constexpr Option smi_help_option{"-h,--help", "", "this help"};
 
 enum SmiExit {
   smi_bad_argument = 2,
@@ -21,16 +31,9 @@ enum SmiExit {
   smi_other = 255
 };
 
-constexpr Option smi_options[] = {
-    {"-L,--list-gpus", "", "a line for each GPU and MIG instance"},
-    {"--query-gpu", "FIELD,...", "a row for each GPU"},
-    {"--query-compute-apps", "FIELD,...", "a row for each compute process"},
-    {"--format", "csv[,noheader][,nounits]", "how to write the rows"},
-    {"-i,--id", "LIST", "only these GPUs: by index, UUID or PCI bus id"},
-    {"-l,--loop", "SECONDS", "repeat for ever (every 5 seconds if no number follows)", Option::Takes::optional_value},
-    {"-lms,--loop-ms", "MILLISECONDS", "the same, more often"},
-    {"-h,--help", "", "this help"},
-};
+constexpr Option smi_options[] = {list_gpus_option,  query_gpu_option, query_compute_apps_option,
+                                  smi_format_option, id_option,        loop_option,
+                                  loop_ms_option,    smi_help_option};
 
 [[noreturn]] void smi_fail(int status, std::string_view message) {
   print(message);
@@ -49,7 +52,7 @@ Arguments parse_smi_words(std::span<const std::string> words) {
                formatted("ERROR: Option {} is not recognized by gpuscope's nvidia-smi. Please run 'nvidia-smi -h'.\n\n",
                          printable(*word)));
     }
-    auto& values = arguments.options[option->long_name()];
+    auto& values = arguments.options[option->key()];
     const bool value_follows = word + 1 != words.end() && !word[1].starts_with('-');
     if (name.size() < word->size()) {
       values.push_back(word->substr(name.size() + 1));
@@ -121,9 +124,9 @@ Machine read_as_smi(const System& system, const Request& request) {
 }
 
 int status_as_smi(const Machine& machine) {
-  return std::ranges::any_of(machine.gpus, [](const Gpu& gpu) { return gpu.get<"state">() == "lost"; }) ? smi_gpu_lost
-         : std::ranges::any_of(machine.gpus, [](const Gpu& gpu) { return gpu.get<"state">() == "timeout"; }) ? smi_other
-                                                                                                             : 0;
+  return std::ranges::any_of(machine.gpus, [](const Gpu& gpu) { return gpu.state() == State::lost; }) ? smi_gpu_lost
+         : std::ranges::any_of(machine.gpus, [](const Gpu& gpu) { return gpu.state() == State::timeout; }) ? smi_other
+                                                                                                           : 0;
 }
 
 int list_as_smi() {
@@ -164,9 +167,10 @@ std::string smi_rows(const Machine& machine, std::span<const SmiColumn> columns,
 }
 
 std::optional<std::chrono::milliseconds> loop_of(const Arguments& arguments) {
-  const bool in_milliseconds = arguments.has("--loop-ms");
-  if (!in_milliseconds && !arguments.has("--loop")) return std::nullopt;
-  const auto count = parse_integer(arguments.value(in_milliseconds ? "--loop-ms" : "--loop").value_or("5")).value_or(0);
+  const bool in_milliseconds = arguments.has(loop_ms_option);
+  if (!in_milliseconds && !arguments.has(loop_option)) return std::nullopt;
+  const auto count =
+      parse_integer(arguments.value(in_milliseconds ? loop_ms_option : loop_option).value_or("5")).value_or(0);
   if (count <= 0 || count > 1'000'000'000) {
     smi_fail(smi_bad_argument,
              "Provided [-l(ms) | --loop(-ms)=] value is incorrect. Loop frequency must be greater than 0.\n\n");
@@ -175,10 +179,10 @@ std::optional<std::chrono::milliseconds> loop_of(const Arguments& arguments) {
 }
 
 int query_as_smi(const Arguments& arguments) {
-  const bool of_processes = arguments.has("--query-compute-apps");
-  const std::string list = *arguments.value(of_processes ? "--query-compute-apps" : "--query-gpu");
+  const bool of_processes = arguments.has(query_compute_apps_option);
+  const std::string list = *arguments.value(of_processes ? query_compute_apps_option : query_gpu_option);
   const auto columns = parse_smi_columns(list, of_processes);
-  const std::string format = arguments.value("--format").value_or("csv");
+  const std::string format = arguments.value(smi_format_option).value_or("csv");
   const auto modifiers = split(format, ',');
   if (std::ranges::any_of(modifiers,
                           [](auto word) { return word != "csv" && word != "noheader" && word != "nounits"; })) {
@@ -189,7 +193,8 @@ int query_as_smi(const Arguments& arguments) {
   Request request{
       {field("state")},
       {.processes = of_processes},
-      selection_of({.options = {{"--gpu", {arguments.values("--id").begin(), arguments.values("--id").end()}}}})};
+      selection_of(
+          {.options = {{gpu_option.key(), {arguments.values(id_option).begin(), arguments.values(id_option).end()}}}})};
   std::vector<std::string> headings;
   for (const SmiColumn& column : columns) {
     headings.push_back(column.heading);
@@ -210,15 +215,16 @@ int query_as_smi(const Arguments& arguments) {
 
 int run_compat_nvidia_smi(const Arguments& words) {
   const Arguments arguments = parse_smi_words(words.operands);
-  if (arguments.has("--help")) return print(command_help(compat_nvidia_smi_command, Style::of(stdout))), Exit::done;
-  const auto jobs = std::ranges::count_if(std::span(smi_options, 3),
-                                          [&](const Option& job) { return arguments.has(job.long_name()); });
-  if (jobs != 1 || (arguments.has("--list-gpus") && arguments.options.size() > 1)) {
+  if (arguments.has(smi_help_option))
+    return print(command_help(compat_nvidia_smi_command, Style::of(stdout))), Exit::done;
+  const auto jobs =
+      std::ranges::count_if(std::span(smi_options, 3), [&](const Option& job) { return arguments.has(job); });
+  if (jobs != 1 || (arguments.has(list_gpus_option) && arguments.options.size() > 1)) {
     smi_fail(smi_bad_argument,
              "ERROR: gpuscope's nvidia-smi takes -L alone, or one of --query-gpu and --query-compute-apps. For a "
              "table, run 'gpuscope'.\n\n");
   }
-  return arguments.has("--list-gpus") ? list_as_smi() : query_as_smi(arguments);
+  return arguments.has(list_gpus_option) ? list_as_smi() : query_as_smi(arguments);
 }
 
 constexpr Example smi_examples[] = {

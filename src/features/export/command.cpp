@@ -1,5 +1,5 @@
 #include "base/text.hpp"
-#include "cli/load_machines.hpp"
+#include "cli/print_machines.hpp"
 #include "features/export/node_labels.hpp"
 #include "features/export/slurm_gres.hpp"
 #include "os/files.hpp"
@@ -8,55 +8,58 @@
 namespace gpuscope::cli {
 namespace {
 
-int write_export(const Arguments& arguments, const Sight& sight, const std::string& lines) {
-  const std::string origin = provenance(sight.machines);
+constexpr Option node_name_option{
+    "--node-name", "", "start each line with NodeName=HOST, for a file that nodes share; a fleet always gets it"};
+constexpr Option mig_strategy_option{"--mig-strategy", "STRATEGY",
+                                     "none (the default), single or mixed, as NVIDIA's device plugin is set"};
+constexpr Option expire_option{"--expire", "DURATION",
+                               "have the labels removed after this long, unless the file is written again"};
+
+int write_export(const Arguments& arguments, const LoadedMachines& loaded, const std::string& lines) {
+  const std::string origin = provenance(loaded.machines);
   write_output(arguments, origin.empty() ? lines : formatted("# {}\n{}", origin, lines));
   return Exit::done;
 }
 
 int run_slurm_gres(const Arguments& arguments) {
-  const Sight sight = look(arguments, gres_request());
-  if (sight.unreadable) return Exit::bad_usage;
-  const bool recorded = arguments.has("--from");
+  const LoadedMachines loaded = load_machines(arguments, gres_request());
+  if (loaded.unreadable) return Exit::bad_usage;
+  const bool recorded = arguments.has(from_option);
   const auto sockets = recorded ? std::vector<kernel::CpuSocket>() : kernel::cpu_sockets();
   std::string lines;
-  for (const Machine& machine : sight.machines) {
-    lines += must(gres_lines(machine, sockets, sight.fleet || arguments.has("--node-name")));
+  for (const Machine& machine : loaded.machines) {
+    lines += must(gres_lines(machine, sockets, loaded.fleet || arguments.has(node_name_option)));
   }
   if (sockets.empty())
     warn(formatted("Cores is left out: {} does not tell of CPU sockets", recorded ? "a recording" : "sysfs"));
-  return write_export(arguments, sight, lines);
+  return write_export(arguments, loaded, lines);
 }
 
 int run_k8s_labels(const Arguments& arguments) {
   NodeLabelOptions options{
-      .mig = static_cast<MigStrategy>(arguments.choice("--mig-strategy", mig_strategy_names).value_or(0)),
+      .mig = static_cast<MigStrategy>(arguments.choice(mig_strategy_option, mig_strategy_names).value_or(0)),
       .now = std::chrono::system_clock::now(),
-      .lifetime = arguments.duration("--expire")};
-  const Sight sight = look(arguments, node_labels_request());
-  if (sight.fleet) fail(bad_input("labels tell of one node, so --from must name one machine"));
-  if (!arguments.has("--from")) {
+      .lifetime = arguments.duration(expire_option)};
+  const LoadedMachines loaded = load_machines(arguments, node_labels_request());
+  if (loaded.fleet) fail(bad_input("labels tell of one node, so --from must name one machine"));
+  if (!arguments.has(from_option)) {
     options.machine_type = os::read_attribute(os::sysroot() + "/sys/class/dmi/id/product_name").value_or("");
   }
-  const NodeLabels labels = must(node_labels(sight.machines.front(), options));
+  const NodeLabels labels = must(node_labels(loaded.machines.front(), options));
   for (const auto& warning : labels.warnings) warn(warning);
-  return write_export(arguments, sight, labels.file);
+  return write_export(arguments, loaded, labels.file);
 }
 
-constexpr Option export_options[] = {{"-o,--output", "FILE", "replace this file, whole or not at all"}};
+constexpr Option export_options[] = {output_option};
 
-constexpr Option gres_options[] = {
-    {"--node-name", "", "start each line with NodeName=HOST, for a file that nodes share; a fleet always gets it"}};
+constexpr Option gres_options[] = {node_name_option};
 
 constexpr Example gres_examples[] = {
     {"-o /etc/slurm/gres.conf", "for this node"},
     {"--from snapshots/", "for a whole cluster"},
 };
 
-constexpr Option k8s_options[] = {
-    {"--mig-strategy", "STRATEGY", "none (the default), single or mixed, as NVIDIA's device plugin is set"},
-    {"--expire", "DURATION", "have the labels removed after this long, unless the file is written again"},
-};
+constexpr Option k8s_options[] = {mig_strategy_option, expire_option};
 
 constexpr Example k8s_examples[] = {
     {"-o /etc/kubernetes/node-feature-discovery/features.d/gpuscope", "label this node"},

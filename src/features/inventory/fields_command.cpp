@@ -68,7 +68,7 @@ int run_fields(const Arguments& arguments) {
   const auto ids = fields_mentioning(word);
   switch (format_of(arguments)) {
     case Format::json: print_json({{"schema", schema_version}, {"fields", json_array(ids, field_json)}}); break;
-    case Format::csv: print(fields_csv(ids, !arguments.has("--no-header"))); break;
+    case Format::csv: print(fields_csv(ids, !arguments.has(no_header_option))); break;
     case Format::text: print(fields_text(ids, Style::of(stdout))); break;
   }
   if (ids.empty()) {

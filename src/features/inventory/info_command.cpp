@@ -1,5 +1,5 @@
 #include "base/text.hpp"
-#include "cli/load_machines.hpp"
+#include "cli/print_machines.hpp"
 #include "features/inventory/details.hpp"
 
 namespace gpuscope::cli {
@@ -9,17 +9,17 @@ int run_info(const Arguments& arguments) {
   Request request{all_fields(), {.instances = true, .processes = true, .fans = true, .links = true}};
   // To verify it takes 70 ms a GPU, during which the driver does nothing else.
   if (format_of(arguments) == Format::text) std::erase(request.fields, field("inforom.checksum_validation"));
-  const Sight sight = look(arguments, request);
+  const LoadedMachines loaded = load_machines(arguments, request);
   if (format_of(arguments) != Format::text) {
-    print_readings(arguments, sight, columns_of(request.fields));
-  } else if (sight.gpu_count() > 0) {
+    print_readings(arguments, loaded, columns_of(request.fields));
+  } else if (loaded.gpu_count() > 0) {
     std::vector<std::string> pages;
-    for (const Machine& machine : sight.machines) {
+    for (const Machine& machine : loaded.machines) {
       for (const Gpu& gpu : machine.gpus) pages.push_back(render_details(gpu, Style::of(stdout)));
     }
-    print_text(sight.machines, join(pages, "\n"));
+    print_text(loaded.machines, join(pages, "\n"));
   }
-  return sight.listing_status();
+  return loaded.listing_status();
 }
 
 constexpr Example info_examples[] = {

@@ -1,4 +1,4 @@
-#include "cli/load_machines.hpp"
+#include "cli/print_machines.hpp"
 #include "features/inventory/overview.hpp"
 #include "model/usage.hpp"
 
@@ -7,7 +7,7 @@ namespace {
 
 // GPUs are worth listing even when the lock folder cannot be read.
 std::vector<Holder> live_holders(const Arguments& arguments) {
-  if (arguments.has("--from")) return {};
+  if (arguments.has(from_option)) return {};
   auto found = holders();
   if (!found) warn(found.error().message);
   return std::move(found).value_or(std::vector<Holder>());
@@ -24,18 +24,18 @@ Json holder_json(const Holder& holder) {
 int run_list(const Arguments& arguments) {
   Request request{{std::begin(overview_fields), std::end(overview_fields)}, {.instances = true, .processes = true}};
   std::ranges::copy(usage_fields, std::back_inserter(request.fields));
-  const Sight sight = look(arguments, std::move(request));
+  const LoadedMachines loaded = load_machines(arguments, std::move(request));
   const Format format = format_of(arguments);
-  if (format == Format::json && !arguments.has("--from")) {
-    auto document = readings_json(sight.machines, columns_of(overview_fields));
+  if (format == Format::json && !arguments.has(from_option)) {
+    auto document = readings_json(loaded.machines, columns_of(overview_fields));
     document.emplace_back("reservations", json_array(live_holders(arguments), holder_json));
     print_json(std::move(document));
   } else if (format != Format::text) {
-    print_readings(arguments, sight, columns_of(overview_fields));
-  } else if (sight.gpu_count() > 0) {
-    print_text(sight.machines, render_overview(sight.machines, live_holders(arguments), Style::of(stdout)));
+    print_readings(arguments, loaded, columns_of(overview_fields));
+  } else if (loaded.gpu_count() > 0) {
+    print_text(loaded.machines, render_overview(loaded.machines, live_holders(arguments), Style::of(stdout)));
   }
-  return sight.listing_status();
+  return loaded.listing_status();
 }
 
 constexpr Example list_examples[] = {

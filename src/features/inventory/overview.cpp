@@ -11,16 +11,15 @@ namespace {
 using Fit = Table::Fit;
 
 Table::Cell users_cell(const Gpu& gpu, const Holder* holder) {
-  if (!gpu.answers()) return {*gpu.get<"state">(), gpu.get<"state">() == "asleep" ? Tone::faint : Tone::bad};
+  if (!gpu.answers()) return {*gpu.get<"state">(), gpu.state() == State::asleep ? Tone::faint : Tone::bad};
   if (!gpu.instances.empty()) return {formatted("MIG, {}", counted(gpu.instances.size(), "instance")), Tone::faint};
   if (!gpu.processes && holder == nullptr) return {"?", Tone::faint};
   std::vector<std::string> users;
   if (holder != nullptr) users.push_back(holder->user);
   for (const Process& process : gpu.processes.value_or(std::vector<Process>())) {
-    const std::string user = !process.user.empty() ? process.user
-                             : !process.program.empty()
-                                 ? process.program.substr(process.program.find_last_of("/\\") + 1)
-                                 : formatted("pid {}", process.pid);
+    const std::string user = !process.user.empty()      ? process.user
+                             : !process.program.empty() ? std::string(file_name(process.program))
+                                                        : formatted("pid {}", process.pid);
     if (std::ranges::count(users, user) == 0) users.push_back(user);
   }
   if (holder != nullptr) users.front() += " (reserved)";

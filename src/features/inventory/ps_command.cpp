@@ -1,6 +1,6 @@
 #include "base/text.hpp"
 #include "base/units.hpp"
-#include "cli/load_machines.hpp"
+#include "cli/print_machines.hpp"
 #include "output/csv.hpp"
 
 namespace gpuscope::cli {
@@ -20,9 +20,9 @@ const Gpu& place_of(const Process& process, const Gpu& gpu) {
   return found == gpu.instances.end() ? gpu : *found;
 }
 
-std::vector<ProcessRow> process_rows(const Sight& sight) {
+std::vector<ProcessRow> process_rows(const LoadedMachines& loaded) {
   std::vector<ProcessRow> rows;
-  for (const Machine& machine : sight.machines) {
+  for (const Machine& machine : loaded.machines) {
     for (const Gpu& gpu : machine.gpus) {
       if (gpu.processes) {
         for (const Process& process : *gpu.processes) rows.push_back({machine, place_of(process, gpu), process});
@@ -77,20 +77,22 @@ std::string processes_text(std::span<const ProcessRow> rows, bool with_host) {
 }
 
 int run_ps(const Arguments& arguments) {
-  const Sight sight = look(
+  const LoadedMachines loaded = load_machines(
       arguments, {{field("mig.gpu_instance"), field("mig.compute_instance")}, {.instances = true, .processes = true}});
-  const auto rows = process_rows(sight);
-  auto document = json_header(sight.machines);
+  const auto rows = process_rows(loaded);
+  auto document = json_header(loaded.machines);
   switch (format_of(arguments)) {
     case Format::json:
       document.emplace_back("processes", json_array(rows, process_row_json));
       print_json(std::move(document));
       break;
-    case Format::csv: print_csv(sight.machines, processes_csv(rows, sight.fleet, !arguments.has("--no-header"))); break;
+    case Format::csv:
+      print_csv(loaded.machines, processes_csv(rows, loaded.fleet, !arguments.has(no_header_option)));
+      break;
     case Format::text:
-      if (sight.gpu_count() > 0) print_text(sight.machines, processes_text(rows, sight.fleet));
+      if (loaded.gpu_count() > 0) print_text(loaded.machines, processes_text(rows, loaded.fleet));
   }
-  return sight.listing_status();
+  return loaded.listing_status();
 }
 
 constexpr Example ps_examples[] = {{"", "who runs what"}, {"-i 2 --json", "the same of one GPU, for a program"}};

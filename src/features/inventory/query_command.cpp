@@ -1,13 +1,14 @@
-#include "cli/load_machines.hpp"
+#include "cli/print_machines.hpp"
 
 namespace gpuscope::cli {
 namespace {
 
 int run_query(const Arguments& arguments) {
   const auto columns = parse_columns(arguments.operands);
-  const Sight sight = look(arguments, {ids_of(columns), {.instances = format_of(arguments) == Format::json}});
-  print_readings(arguments, sight, columns);
-  return sight.listing_status();
+  const LoadedMachines loaded =
+      load_machines(arguments, {ids_of(columns), {.instances = format_of(arguments) == Format::json}});
+  print_readings(arguments, loaded, columns);
+  return loaded.listing_status();
 }
 
 constexpr Example query_examples[] = {

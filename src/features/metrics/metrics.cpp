@@ -128,8 +128,8 @@ void add_health(Exposition& page, const Observation& observation, std::span<cons
   page.add({}, observation.driver_up ? 1 : 0);
   page.begin("gpuscope_gpu_healthy", gauge, "The GPU answers: 0 if it is lost, hung, denied or gone");
   for (const LabelledGpu& subject : gpus) {
-    const auto state = subject.gpu->get<"state">();
-    if (state && state != "asleep") page.add(subject.labels, subject.gpu->answers() ? 1 : 0);
+    if (subject.gpu->get<"state">() && subject.gpu->state() != State::asleep)
+      page.add(subject.labels, subject.gpu->answers() ? 1 : 0);
   }
 }
 

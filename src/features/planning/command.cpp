@@ -8,16 +8,25 @@
 namespace gpuscope::cli {
 namespace {
 
-std::int64_t required_number(const Arguments& arguments, std::string_view option, std::int64_t least) {
+constexpr Option threads_option{"--threads", "N", "threads in a block"};
+constexpr Option registers_option{"--registers", "N", "registers a thread, as nvcc --resource-usage prints them"};
+constexpr Option shared_option{"--shared", "BYTES",
+                               "static and dynamic shared memory of a block, opted in (default 0)"};
+constexpr Option width_option{"--width", "N", "of the image, in pixels"};
+constexpr Option height_option{"--height", "N", "of the image, in pixels"};
+constexpr Option tile_option{"--tile", "N", "the side of a tile"};
+constexpr Option max_shift_option{"--max-shift", "N", "how far a tile may move, which is its margin on each side"};
+
+std::int64_t required_number(const Arguments& arguments, const Option& option, std::int64_t least) {
   const auto number = arguments.integer(option, least, INT32_MAX);
-  if (!number) fail(bad_input("{} is missing", option));
+  if (!number) fail(bad_input("{} is missing", option.long_name()));
   return *number;
 }
 
 /// Kernels count shared memory in bytes, so here a bare number is not ambiguous.
 std::int64_t shared_bytes(const Arguments& arguments) {
-  const bool bare = parse_integer(trim(arguments.value("--shared").value_or("0"))).has_value();
-  return (bare ? arguments.integer("--shared", 0, INT32_MAX) : arguments.size("--shared")).value_or(0);
+  const bool bare = parse_integer(trim(arguments.value(shared_option).value_or("0"))).has_value();
+  return (bare ? arguments.integer(shared_option, 0, INT32_MAX) : arguments.size(shared_option)).value_or(0);
 }
 
 Result<Occupancy> occupancy_on(const Gpu& gpu, const BlockShape& block) {
@@ -41,22 +50,23 @@ std::vector<Table::Cell> occupancy_cells(const Result<Occupancy>& occupancy) {
 
 int run_plan_occupancy(const Arguments& arguments) {
   using enum Table::Fit;
-  const BlockShape block{required_number(arguments, "--threads", 1),
-                         arguments.integer("--registers", 0, INT32_MAX).value_or(0), shared_bytes(arguments)};
+  const BlockShape block{required_number(arguments, threads_option, 1),
+                         arguments.integer(registers_option, 0, INT32_MAX).value_or(0), shared_bytes(arguments)};
   if (block.shared > INT32_MAX)
     fail(bad_input("--shared: no block has {}", human_size(static_cast<double>(block.shared))));
-  const Sight sight = look_or_imagine(arguments, {{field("name"), field("compute_cap")}}, Scope::all);
-  if (!arguments.has("--registers")) warn("without --registers, they are taken not to be a limit");
+  const LoadedMachines loaded =
+      load_machines_or_targets(arguments, {{field("name"), field("compute_cap")}}, Scope::all);
+  if (!arguments.has(registers_option)) warn("without --registers, they are taken not to be a limit");
 
-  GpuTable table(subject_of(arguments, sight),
+  GpuTable table(subject_of(arguments, loaded),
                  {{"BLOCKS/SM", right}, {"OCCUPANCY", right}, {"LIMITED BY"}, {"BEST BLOCK"}});
   Json::Array gpus;
   bool any_known = false;
   bool all_launch = true;
-  for (const Machine& machine : sight.machines) {
+  for (const Machine& machine : loaded.machines) {
     for (const Gpu& gpu : machine.gpus) {
       const auto occupancy = occupancy_on(gpu, block);
-      if (!occupancy && arguments.has("--target")) fail(failure(occupancy.error()));
+      if (!occupancy && arguments.has(target_option)) fail(failure(occupancy.error()));
       if (!occupancy) warn(formatted("{}: {}", gpu.label(), occupancy.error().message));
       any_known |= occupancy.has_value();
       all_launch &= !occupancy || occupancy->blocks_per_sm > 0;
@@ -64,8 +74,8 @@ int run_plan_occupancy(const Arguments& arguments) {
       gpus.emplace_back(occupancy_json(machine.host, gpu, occupancy));
     }
   }
-  print_answer(arguments, sight, {{"gpus", std::move(gpus)}}, table.render(Style::of(stdout)));
-  if (const int status = sight.listing_status(); status != Exit::done) return status;
+  print_answer(arguments, loaded, {{"gpus", std::move(gpus)}}, table.render(Style::of(stdout)));
+  if (const int status = loaded.listing_status(); status != Exit::done) return status;
   return !any_known ? Exit::cannot_tell : all_launch ? Exit::done : Exit::no;
 }
 
@@ -82,23 +92,23 @@ std::vector<Table::Cell> fft_cells(const FftPlan& plan) {
 int run_plan_fft(const Arguments& arguments) {
   using enum Table::Fit;
   const FftGeometry geometry =
-      must(fft_geometry({required_number(arguments, "--width", 1), required_number(arguments, "--height", 1),
-                         required_number(arguments, "--tile", 1), required_number(arguments, "--max-shift", 0)}));
-  if (arguments.has("--launch") && arguments.has("--from"))
+      must(fft_geometry({required_number(arguments, width_option, 1), required_number(arguments, height_option, 1),
+                         required_number(arguments, tile_option, 1), required_number(arguments, max_shift_option, 0)}));
+  if (arguments.has(launch_option) && arguments.has(from_option))
     fail(bad_input("--launch needs the live machine, not --from"));
-  const auto seen = look_if_any_gpu(arguments, check_request(), Scope::all);
-  const Sight sight = seen.value_or(Sight());
-  const System system = arguments.has("--from") ? System::of({}) : system_of(arguments);
+  const auto seen = load_machines_if_any(arguments, check_request(), Scope::all);
+  const LoadedMachines loaded = seen.value_or(LoadedMachines());
+  const System system = arguments.has(from_option) ? System::of({}) : system_of(arguments);
 
-  GpuTable table(subject_of(arguments, sight), {{"WORK AREA", right}, {"TOTAL", right}, {"FREE", right}, {"FITS"}});
+  GpuTable table(subject_of(arguments, loaded), {{"WORK AREA", right}, {"TOTAL", right}, {"FREE", right}, {"FITS"}});
   Json::Array gpus;
   std::set<std::string> gaps;
   if (!seen) gaps.insert("cuFFT needs a live GPU");
   bool all_fit = true;
-  for (const Machine& machine : sight.machines) {
+  for (const Machine& machine : loaded.machines) {
     for (const Gpu& gpu : machine.gpus) {
       const FftPlan plan =
-          plan_fft(system, gpu, geometry, arguments.has("--launch") ? Launch::always : Launch::if_idle);
+          plan_fft(system, gpu, geometry, arguments.has(launch_option) ? Launch::always : Launch::if_idle);
       if (!plan.work) gaps.insert(plan.work.error().message);
       all_fit &= plan.fits.value_or(true);
       table.add(machine.host, gpu, fft_cells(plan));
@@ -113,27 +123,17 @@ int run_plan_fft(const Arguments& arguments) {
   if (!gpus.empty()) text += '\n' + table.render(style);
   for (const std::string& gap : gaps)
     text += formatted("\n{}\n", wrapped("No reading for the work area: " + printable(gap), 0, style.width));
-  print_answer(arguments, sight, joined(fft_geometry_json(geometry), {{"gpus", std::move(gpus)}}), text);
-  if (const int status = seen ? sight.listing_status() : Exit::done; status != Exit::done) return status;
+  print_answer(arguments, loaded, joined(fft_geometry_json(geometry), {{"gpus", std::move(gpus)}}), text);
+  if (const int status = seen ? loaded.listing_status() : Exit::done; status != Exit::done) return status;
   return all_fit ? Exit::done : Exit::no;
 }
 
-constexpr Option occupancy_options[] = {
-    {"--threads", "N", "threads in a block"},
-    {"--registers", "N", "registers a thread, as nvcc --resource-usage prints them"},
-    {"--shared", "BYTES", "static and dynamic shared memory of a block, opted in (default 0)"},
-    {"--target", "LIST", "for these architectures, as in sm_80,sm_120, instead of real GPUs", Option::Takes::many},
-};
+constexpr Option occupancy_options[] = {threads_option, registers_option, shared_option, target_option};
 constexpr Example occupancy_examples[] = {{"--threads 256 --registers 64 --shared 16KiB", "on the GPUs that are here"},
                                           {"--threads 256 --registers 64 --target sm_80,sm_120", "on others"}};
 
-constexpr Option fft_options[] = {
-    {"--width", "N", "of the image, in pixels"},
-    {"--height", "N", "of the image, in pixels"},
-    {"--tile", "N", "the side of a tile"},
-    {"--max-shift", "N", "how far a tile may move, which is its margin on each side"},
-    {"--launch", "", "ask cuFFT even on a GPU that is in use"},
-};
+constexpr Option fft_options[] = {width_option, height_option, tile_option, max_shift_option,
+                                  launch_option.with_help("ask cuFFT even on a GPU that is in use")};
 constexpr Example fft_examples[] = {{"--width 6000 --height 4000 --tile 64 --max-shift 8", "a 24-megapixel image"}};
 
 }  // namespace

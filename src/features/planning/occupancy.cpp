@@ -27,8 +27,7 @@ std::int64_t blocks_by_registers(const Architecture& sm, const BlockShape& block
   const std::int64_t per_warp = round_up(block.registers * warp_size, 256);
 
   // A launch is checked as if the block filled four schedulers evenly, even on 6.0, which has two.
-  const bool small_jetson =
-      sm.capability == Capability{3, 2} || sm.capability == Capability{5, 3} || sm.capability == Capability{6, 2};
+  const bool small_jetson = is_integrated(sm.capability) && sm.capability.major < 7;
   if (per_warp * round_up(warps_of(block), 4) > (small_jetson ? 32768 : 65536)) return 0;
 
   const int schedulers = sm.capability == Capability{6, 0} ? 2 : 4;

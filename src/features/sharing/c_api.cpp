@@ -8,7 +8,7 @@ struct gpuscope_reservation : gpuscope::Reservation {};
 namespace gpuscope::c {
 namespace {
 
-Wish wish_for(std::size_t count, const char* where, unsigned flags) {
+PickOptions pick_options_from(std::size_t count, const char* where, unsigned flags) {
   return {.count = count, .selection = {.where = condition_of(where)}, .share = (flags & GPUSCOPE_SHARE) != 0};
 }
 
@@ -19,7 +19,7 @@ extern "C" {
 GPUSCOPE_API gpuscope_status gpuscope_pick(const gpuscope_system* system, size_t count, const char* where,
                                            unsigned flags, char** visible_devices) {
   return guarded({system, visible_devices}, [&] {
-    hand_out(need(pick(*system, wish_for(count, where, flags))).visible_devices, visible_devices);
+    hand_out(need(pick(*system, pick_options_from(count, where, flags))).visible_devices, visible_devices);
   });
 }
 
@@ -27,10 +27,10 @@ GPUSCOPE_API gpuscope_status gpuscope_reserve(const gpuscope_system* system, siz
                                               unsigned flags, double wait_seconds, gpuscope_waiting waiting,
                                               void* context, gpuscope_reservation** reservation) {
   return guarded({system, reservation}, [&] {
-    const Patience patience{
-        wait_seconds < 0 ? Patience::unlimited : duration_of(wait_seconds),
+    const WaitOptions wait{
+        wait_seconds < 0 ? WaitOptions::unlimited : duration_of(wait_seconds),
         [&](const std::string& obstacles) { return waiting == nullptr || waiting(obstacles.c_str(), context) != 0; }};
-    *reservation = new gpuscope_reservation{need(reserve(*system, wish_for(count, where, flags), patience))};
+    *reservation = new gpuscope_reservation{need(reserve(*system, pick_options_from(count, where, flags), wait))};
   });
 }
 

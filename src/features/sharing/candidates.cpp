@@ -8,35 +8,37 @@
 namespace gpuscope {
 namespace {
 
-struct Objection {
-  Standing standing;
+struct Obstacle {
+  Availability availability;
   std::string reason;
 };
 
 struct Ailment {
   FieldId sign;
-  Standing standing;
+  Availability availability;
   std::string_view reason;
 };
 
 constexpr Ailment ailments[] = {
-    {field("ecc.errors.uncorrected.volatile.total"), Standing::never, "has had uncorrected memory errors"},
-    {field("remapped_rows.failure"), Standing::never, "has failed to remap a memory row"},
-    {field("remapped_rows.pending"), Standing::never, "needs a reset to remap a memory row"},
-    {field("retired_pages.pending"), Standing::never, "needs a reboot to retire memory pages"},
-    {field("clocks_event_reasons.hw_thermal_slowdown"), Standing::unfit, "slowed for heat"},
-    {field("clocks_event_reasons.hw_power_brake_slowdown"), Standing::unfit, "slowed by its power supply"},
+    {field("ecc.errors.uncorrected.volatile.total"), Availability::never, "has had uncorrected memory errors"},
+    {field("remapped_rows.failure"), Availability::never, "has failed to remap a memory row"},
+    {field("remapped_rows.pending"), Availability::never, "needs a reset to remap a memory row"},
+    {field("retired_pages.pending"), Availability::never, "needs a reboot to retire memory pages"},
+    {field("clocks_event_reasons.hw_thermal_slowdown"), Availability::unfit, "slowed for heat"},
+    {field("clocks_event_reasons.hw_power_brake_slowdown"), Availability::unfit, "slowed by its power supply"},
 };
 
-std::optional<Objection> health_objection(const Gpu& board) {
+std::optional<Obstacle> health_obstacle(const Gpu& board) {
   if (const auto reason = reason_for_state(board)) {
-    return Objection{*reason == Reason::timed_out ? Standing::busy : Standing::never, std::string(to_string(*reason))};
+    return Obstacle{*reason == Reason::timed_out ? Availability::busy : Availability::never,
+                    std::string(to_string(*reason))};
   }
-  if (board.get<"compute_mode">() == "prohibited") return Objection{Standing::never, "its compute mode is prohibited"};
-  for (const auto& [sign, standing, reason] : ailments) {
+  if (board.get<"compute_mode">() == "prohibited")
+    return Obstacle{Availability::never, "its compute mode is prohibited"};
+  for (const auto& [sign, availability, reason] : ailments) {
     const auto value = board.reading(sign);
     if (value && value != Value(false) && value != Value(std::int64_t{0}))
-      return Objection{standing, std::string(reason)};
+      return Obstacle{availability, std::string(reason)};
   }
   return std::nullopt;
 }
@@ -53,7 +55,7 @@ Gpu at_its_best(const Gpu& gpu) {
   return best;
 }
 
-std::optional<Objection> condition_objection(const Gpu& gpu, const Condition& condition) {
+std::optional<Obstacle> condition_obstacle(const Gpu& gpu, const Condition& condition) {
   const auto now = condition.test(gpu);
   if (now.met()) return std::nullopt;
   const auto at_best = condition.test(at_its_best(gpu));
@@ -62,29 +64,29 @@ std::optional<Objection> condition_objection(const Gpu& gpu, const Condition& co
     return !reading && reading.error() != Reason::timed_out && reading.error() != Reason::implausible;
   });
   const bool hopeless = unmeasurable || (!at_best.met() && !at_best.undecided);
-  return Objection{hopeless ? Standing::never : Standing::unfit, join(now.shortfalls, "; ")};
+  return Obstacle{hopeless ? Availability::never : Availability::unfit, join(now.shortfalls, "; ")};
 }
 
-std::optional<Objection> program_objection(const Gpu& gpu, const Wish& wish, const JitSettings& jit) {
-  if (wish.program.empty()) return std::nullopt;
+std::optional<Obstacle> program_obstacle(const Gpu& gpu, const PickOptions& wanted, const JitSettings& jit) {
+  if (wanted.program.empty()) return std::nullopt;
   const auto capability = gpu.get<"compute_cap">();
-  if (!capability) return Objection{Standing::never, "its compute capability is unknown"};
+  if (!capability) return Obstacle{Availability::never, "its compute capability is unknown"};
   Platform platform{Capability::of(*capability), std::nullopt, jit};
   if (const auto cuda = gpu.get<"cuda_version">()) platform.cuda = *cuda;
-  const Judgement judgement = judge(wish.program, platform);
+  const Judgement judgement = judge(wanted.program, platform);
   if (judgement.verdict != Verdict::fails) return std::nullopt;
-  return Objection{Standing::never, "cannot run the program: " + judgement.reason};
+  return Obstacle{Availability::never, "cannot run the program: " + judgement.reason};
 }
 
-std::optional<Objection> usage_objection(const Gpu& gpu, bool share) {
+std::optional<Obstacle> usage_obstacle(const Gpu& gpu, bool share) {
   const auto usage = usage_of(gpu);
   if (!usage) return std::nullopt;
-  if (share && gpu.get<"compute_mode">() != "exclusive_process") return Objection{Standing::shared, usage->evidence};
-  return Objection{usage->load_alone ? Standing::settling : Standing::busy, usage->evidence};
+  if (share && gpu.get<"compute_mode">() != "exclusive_process") return Obstacle{Availability::shared, usage->evidence};
+  return Obstacle{usage->load_alone ? Availability::settling : Availability::busy, usage->evidence};
 }
 
 /// What CUDA_VISIBLE_DEVICES allows. To name a GPU is to allow all its instances, though CUDA would show only one.
-class Allowance {
+class VisibleFilter {
  public:
   /// UUIDs need no ordinals, which on a mixed machine cost a start of CUDA.
   static bool needs_ordinals(const CudaEnvironment& environment) {
@@ -92,7 +94,7 @@ class Allowance {
     return !list.empty() && !list.starts_with("GPU-") && !list.starts_with("MIG-");
   }
 
-  Allowance(const Machine& machine, const CudaEnvironment& environment) : all_(!environment.visible_devices) {
+  VisibleFilter(const Machine& machine, const CudaEnvironment& environment) : all_(!environment.visible_devices) {
     const auto has_ordinal = [](const Gpu& gpu) { return gpu.get<"cuda.ordinal">() != no_reading(Reason::hidden); };
     std::vector<std::string> uuids;
     for (const Gpu& gpu : machine.gpus) {
@@ -125,63 +127,66 @@ std::string number_in_bus_order(const Gpu& gpu, const Machine& machine) {
   }));
 }
 
-Objection judge_for_wish(const Gpu& gpu, const Gpu& board, const Wish& wish, const JitSettings& jit) {
-  const auto health = health_objection(board);
+Obstacle judge_candidate(const Gpu& gpu, const Gpu& board, const PickOptions& wanted, const JitSettings& jit) {
+  const auto health = health_obstacle(board);
   if (!board.answers()) return *health;
-  if (!gpu.get<"uuid">()) return {Standing::never, "its UUID is unknown"};
-  if (gpu.is_instance() && wish.by_index) return {Standing::never, "a MIG instance has no index, only a UUID"};
+  if (!gpu.get<"uuid">()) return {Availability::never, "its UUID is unknown"};
+  if (gpu.is_instance() && wanted.by_index) return {Availability::never, "a MIG instance has no index, only a UUID"};
   if (!gpu.is_instance() && gpu.get<"mig.mode.current">() == true)
-    return {Standing::never, "MIG is on, with no instance"};
+    return {Availability::never, "MIG is on, with no instance"};
 
-  const auto usage = usage_objection(gpu, wish.share);
-  Objection worst = usage.value_or(Objection{Standing::free, "free"});
-  for (const auto& objection :
-       {health, program_objection(gpu, wish, jit), condition_objection(gpu, wish.selection.where)}) {
-    if (objection && objection->standing > worst.standing) worst = *objection;
+  const auto usage = usage_obstacle(gpu, wanted.share);
+  Obstacle worst = usage.value_or(Obstacle{Availability::free, "free"});
+  for (const auto& obstacle :
+       {health, program_obstacle(gpu, wanted, jit), condition_obstacle(gpu, wanted.selection.where)}) {
+    if (obstacle && obstacle->availability > worst.availability) worst = *obstacle;
   }
   // What rules it out may well be that work's doing, so it is worth queueing for.
-  if (usage && worst.standing == Standing::unfit) return {Standing::busy, usage->reason + "; " + worst.reason};
+  if (usage && worst.availability == Availability::unfit)
+    return {Availability::busy, usage->reason + "; " + worst.reason};
   return worst;
 }
 
 }  // namespace
 
-Result<Request> request_for(const Wish& wish, const Inheritance& inherited) {
-  if (wish.count == 0) return bad_input("the number of GPUs must be at least 1");
-  auto fields = identifying_fields({.gpus = wish.selection.gpus});
+Result<Request> request_for(const PickOptions& wanted, const CallerEnvironment& inherited) {
+  if (wanted.count == 0) return bad_input("the number of GPUs must be at least 1");
+  auto fields = identifying_fields({.gpus = wanted.selection.gpus});
   if (!fields) return failure(fields.error());
   fields->add({field("index"), field("state"), field("name"), field("uuid"), field("pci.bus_id"), field("compute_cap"),
                field("cuda_version"), field("memory.free"), field("memory.total"), field("compute_mode"),
                field("mig.mode.current")});
   fields->add(usage_fields);
-  fields->add(wish.selection.where.fields());
+  fields->add(wanted.selection.where.fields());
   for (const Ailment& ailment : ailments) fields->add(ailment.sign);
-  if (Allowance::needs_ordinals(inherited.cuda)) fields->add(field("cuda.ordinal"));
-  return Request{fields->ids(), {.instances = true, .processes = true, .peers = wish.count > 1}};
+  if (VisibleFilter::needs_ordinals(inherited.cuda)) fields->add(field("cuda.ordinal"));
+  return Request{fields->ids(), {.instances = true, .processes = true, .peers = wanted.count > 1}};
 }
 
-Result<std::vector<Candidate>> candidates_in(const Machine& machine, const Wish& wish, const Inheritance& inherited) {
+Result<std::vector<Candidate>> candidates_in(const Machine& machine, const PickOptions& wanted,
+                                             const CallerEnvironment& inherited) {
   Machine selected = machine;
-  if (Allowance::needs_ordinals(inherited.cuda)) {
+  if (VisibleFilter::needs_ordinals(inherited.cuda)) {
     if (auto known = require_ordinals(machine); !known) return failure(known.error());
   }
   // On the live machine the allowance says what is visible.
-  const bool by_recorded_ordinals = wish.selection.visible && !machine.recording.empty();
-  if (auto kept = keep_named(selected, {.gpus = wish.selection.gpus, .visible = by_recorded_ordinals}); !kept)
+  const bool by_recorded_ordinals = wanted.selection.visible && !machine.recording.empty();
+  if (auto kept = keep_named(selected, {.gpus = wanted.selection.gpus, .visible = by_recorded_ordinals}); !kept)
     return failure(kept.error());
 
-  const Allowance allowance(machine, inherited.cuda);
+  const VisibleFilter filter(machine, inherited.cuda);
   std::vector<Candidate> candidates;
   for (const Gpu& row : selected.gpus) {
     const Gpu& board = *std::ranges::find(machine.gpus, row.get<"index">(), &Gpu::get<"index">);
     for (const Gpu& gpu : row.instances.empty() ? std::span(&row, 1) : std::span(row.instances)) {
       if (std::ranges::any_of(candidates, [&](const Candidate& seen) { return seen.gpu.label() == gpu.label(); }))
         continue;
-      const auto [standing, reason] = allowance.covers(gpu) || allowance.covers(board)
-                                          ? judge_for_wish(gpu, board, wish, inherited.jit)
-                                          : Objection{Standing::never, "hidden by CUDA_VISIBLE_DEVICES"};
+      const auto [availability, reason] = filter.covers(gpu) || filter.covers(board)
+                                              ? judge_candidate(gpu, board, wanted, inherited.jit)
+                                              : Obstacle{Availability::never, "hidden by CUDA_VISIBLE_DEVICES"};
       const std::string uuid = gpu.get<"uuid">().value_or("");
-      candidates.push_back({gpu, uuid, wish.by_index ? number_in_bus_order(gpu, machine) : uuid, standing, reason});
+      candidates.push_back(
+          {gpu, uuid, wanted.by_index ? number_in_bus_order(gpu, machine) : uuid, availability, reason});
     }
   }
   return candidates;

@@ -1,5 +1,5 @@
 #include "base/text.hpp"
-#include "cli/load_machines.hpp"
+#include "cli/print_machines.hpp"
 #include "features/sharing/pick_options.hpp"
 #include "model/visible_devices.hpp"
 
@@ -12,11 +12,11 @@ constexpr FieldId picked_fields[] = {field("index"),       field("uuid"),       
 
 int run_pick(const Arguments& arguments) {
   const Format format = format_of(arguments);
-  const Wish wish = wish_of(arguments);
+  const PickOptions wanted = pick_options_of(arguments);
   const System& system = system_of(arguments);
-  auto choice = pick(system, wish, patience_of(arguments));
+  auto choice = pick(system, wanted, wait_options_of(arguments));
   if (!choice) refuse(choice.error(), Exit::no);
-  remark_on(*choice);
+  warn_about(*choice);
 
   const std::span machines(&choice->machine, 1);
   const auto columns = columns_of(picked_fields);
@@ -25,11 +25,11 @@ int run_pick(const Arguments& arguments) {
     document.emplace_back("visible_devices", choice->visible_devices);
     print_json(std::move(document));
   } else if (format == Format::csv) {
-    print_csv(machines, readings_csv(machines, columns, !arguments.has("--no-header")));
+    print_csv(machines, readings_csv(machines, columns, !arguments.has(no_header_option)));
   } else {
     print_csv(machines, printable(choice->visible_devices) + '\n');
   }
-  if (wish.by_index && !cuda_environment().orders_by_bus()) {
+  if (wanted.by_index && !cuda_environment().orders_by_bus()) {
     warn("these numbers hold only under CUDA_DEVICE_ORDER=PCI_BUS_ID");
   }
   return Exit::done;
@@ -50,7 +50,7 @@ extern const Command pick_command{
         "Prints the best GPUs that are healthy, unreserved and idle, ready for CUDA_VISIBLE_DEVICES. It reserves "
         "nothing; 'gpuscope run' does. With too few it prints nothing, says why, and exits 1: test that, since an "
         "empty CUDA_VISIBLE_DEVICES hides every GPU.",
-    .options = {wish_options, selection_options, source_options, format_options},
+    .options = {pick_options, selection_options, source_options, format_options},
     .examples = pick_examples,
     .run = run_pick};
 

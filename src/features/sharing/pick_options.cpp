@@ -16,8 +16,8 @@ void warn_by_line(std::string_view message) {
 }
 
 std::vector<CodeFile> program_of(const Arguments& arguments) {
-  if (!arguments.has("--for")) return {};
-  auto files = scan(arguments.values("--for")).files;
+  if (!arguments.has(for_option)) return {};
+  auto files = scan(arguments.values(for_option)).files;
   if (named_file_unreadable(files)) fail(bad_input("--for: the program cannot be read"));
   if (std::ranges::all_of(files, [](const CodeFile& file) { return file.containers.empty(); })) {
     warn("--for: no GPU code was found there, so it rules out no GPU");
@@ -27,27 +27,27 @@ std::vector<CodeFile> program_of(const Arguments& arguments) {
 
 }  // namespace
 
-Wish wish_of(const Arguments& arguments) {
+PickOptions pick_options_of(const Arguments& arguments) {
   constexpr std::string_view id_kinds[] = {"uuid", "index"};
-  constexpr std::pair<std::string_view, std::string_view> shorthands[] = {{"--min-free", "memory.free>="},
-                                                                          {"--min-cc", "cc>="}};
-  Wish wish{.count = static_cast<std::size_t>(arguments.integer("--count", 1, 1024).value_or(1)),
-            .selection = selection_of(arguments),
-            .share = arguments.has("--share"),
-            .by_index = arguments.choice("--ids", id_kinds) == 1U};
+  constexpr std::pair<Option, std::string_view> shorthands[] = {{min_free_option, "memory.free>="},
+                                                                {min_cc_option, "cc>="}};
+  PickOptions wanted{.count = static_cast<std::size_t>(arguments.integer(count_option, 1, 1024).value_or(1)),
+                     .selection = selection_of(arguments),
+                     .share = arguments.has(share_option),
+                     .by_index = arguments.choice(ids_option, id_kinds) == 1U};
   for (const auto& [option, comparison] : shorthands) {
     const auto value = arguments.value(option);
     if (!value) continue;
     const auto condition = Condition::parse(std::string(comparison) + *value);
-    if (!condition) fail(bad_input("{}: {}", option, condition.error().message));
-    wish.selection.where.add(*condition);
+    if (!condition) fail(bad_input("{}: {}", option.long_name(), condition.error().message));
+    wanted.selection.where.add(*condition);
   }
-  wish.program = program_of(arguments);
-  return wish;
+  wanted.program = program_of(arguments);
+  return wanted;
 }
 
-Patience patience_of(const Arguments& arguments) {
-  if (!arguments.has("--wait")) return {};
+WaitOptions wait_options_of(const Arguments& arguments) {
+  if (!arguments.has(wait_option)) return {};
   // A long queue changes all the time, and a log should not fill with it.
   const auto tell = [told = std::string(),
                      next = std::chrono::steady_clock::now()](const std::string& obstacles) mutable {
@@ -58,10 +58,10 @@ Patience patience_of(const Arguments& arguments) {
     }
     return true;
   };
-  return {arguments.duration("--wait").value_or(Patience::unlimited), tell};
+  return {arguments.duration(wait_option).value_or(WaitOptions::unlimited), tell};
 }
 
-void remark_on(const Choice& choice) {
+void warn_about(const Choice& choice) {
   for (const auto& warning : choice.machine.warnings) warn(warning);
   if (choice.machine.gpus.size() > 1 && choice.machine.gpus.front().is_instance()) {
     warn("these are MIG instances; before the 570 series, CUDA shows one process only the first of them");

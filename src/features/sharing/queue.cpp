@@ -11,11 +11,11 @@ constexpr std::string_view holding = "held-";
 constexpr std::string_view waiting = "wait-";
 
 /// Those that stand worse than `worst` keep the reason that they have.
-void mark_taken(std::vector<Candidate>& candidates, const Holder& holder, Standing worst, Standing standing,
+void mark_taken(std::vector<Candidate>& candidates, const Holder& holder, Availability worst, Availability availability,
                 std::string_view how) {
   for (Candidate& candidate : candidates) {
-    if (candidate.standing > worst || std::ranges::count(holder.uuids, candidate.uuid) == 0) continue;
-    candidate.standing = standing;
+    if (candidate.availability > worst || std::ranges::count(holder.uuids, candidate.uuid) == 0) continue;
+    candidate.availability = availability;
     candidate.reason = formatted("{} {}", how, who(holder.user, holder.program, holder.pid));
   }
 }
@@ -40,7 +40,7 @@ Result<std::vector<Candidate>> QueuePlace::after_others(std::vector<Candidate> c
   for (const ledger::Note& note : *held) {
     // The command that this process is part of will not end first.
     const bool encloses = note.name == os::environment(ledger::enclosing_variable);
-    mark_taken(candidates, note.holder, Standing::unfit, encloses ? Standing::never : Standing::busy,
+    mark_taken(candidates, note.holder, Availability::unfit, encloses ? Availability::never : Availability::busy,
                encloses ? "reserved by the enclosing run of" : "reserved by");
   }
 
@@ -49,12 +49,14 @@ Result<std::vector<Candidate>> QueuePlace::after_others(std::vector<Candidate> c
   if (!ticket_.empty()) earlier->erase(std::ranges::lower_bound(*earlier, ticket_), earlier->end());
   ahead_ = earlier->size();
   for (const auto& name : *earlier) {
-    if (std::ranges::none_of(candidates, [](const Candidate& one) { return one.standing <= Standing::settling; }))
+    if (std::ranges::none_of(candidates,
+                             [](const Candidate& one) { return one.availability <= Availability::settling; }))
       break;
     const auto note = ledger::read(name);
     if (!note) return failure(note.error());
     if (*note && !(*note)->stopped) {
-      mark_taken(candidates, (*note)->holder, Standing::settling, Standing::busy, "promised to the earlier request of");
+      mark_taken(candidates, (*note)->holder, Availability::settling, Availability::busy,
+                 "promised to the earlier request of");
     } else {
       --ahead_;
     }
@@ -65,7 +67,7 @@ Result<std::vector<Candidate>> QueuePlace::after_others(std::vector<Candidate> c
 Result<void> QueuePlace::wait_for(std::span<const Candidate> candidates, const std::string& title) {
   std::vector<std::string> wanted;
   for (const Candidate& candidate : candidates) {
-    if (candidate.standing <= Standing::busy) wanted.push_back(candidate.uuid);
+    if (candidate.availability <= Availability::busy) wanted.push_back(candidate.uuid);
   }
   if (note_ && wanted == wanted_) return {};
   // This clock is the same for every process of the machine, and is never set back.

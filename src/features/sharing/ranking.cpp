@@ -14,7 +14,7 @@ namespace {
 using Members = std::vector<std::size_t>;
 
 /// Less is better, member by member.
-struct Demerit {
+struct Penalty {
   int shared = 0;
   bool instances = false;
   int unlike_pairs = 0;
@@ -24,7 +24,7 @@ struct Demerit {
   std::int64_t memory_lacking = 0;
   std::int64_t age = 0;
 
-  friend auto operator<=>(const Demerit&, const Demerit&) = default;
+  friend auto operator<=>(const Penalty&, const Penalty&) = default;
 };
 
 // Any NVLink is nearer than any PCIe path.
@@ -34,14 +34,14 @@ int distance_between(const Gpu& from, const Gpu& to) {
   return static_cast<int>(peer != nullptr ? peer->path.value_or(Peer::Path::system) : Peer::Path::system);
 }
 
-class SetJudge {
+class SetScorer {
  public:
-  explicit SetJudge(std::span<const Candidate> candidates) {
+  explicit SetScorer(std::span<const Candidate> candidates) {
     for (const Candidate& candidate : candidates) {
       const Gpu& gpu = candidate.gpu;
       const auto capability = gpu.get<"compute_cap">().value_or(Version(0, 0));
       // In whole GiB, so that the driver's small change does not decide between equal cards.
-      Traits& traits = traits_.emplace_back(Traits{{.shared = candidate.standing == Standing::shared,
+      Traits& traits = traits_.emplace_back(Traits{{.shared = candidate.availability == Availability::shared,
                                                     .instances = gpu.is_instance(),
                                                     .displays = drives_display(gpu),
                                                     .memory_lacking = -(gpu.get<"memory.free">().value_or(0) >> 30),
@@ -51,7 +51,7 @@ class SetJudge {
     }
   }
 
-  [[nodiscard]] Demerit with(Demerit sum, const Members& members, std::size_t newcomer) const {
+  [[nodiscard]] Penalty with(Penalty sum, const Members& members, std::size_t newcomer) const {
     const auto& [own, model, distances] = traits_[newcomer];
     sum.shared += own.shared;
     sum.instances = own.instances;
@@ -69,27 +69,27 @@ class SetJudge {
 
  private:
   struct Traits {
-    Demerit own;
+    Penalty own;
     std::string model;
     std::vector<int> distances;
   };
   std::vector<Traits> traits_;
 };
 
-using Ranking = std::set<std::pair<Demerit, Members>>;
+using Ranking = std::set<std::pair<Penalty, Members>>;
 
 // Grows sets a GPU at a time and keeps the best of each size. Up to ten GPUs, that is every set there is.
-Ranking rank_sets(const SetJudge& judge, const Members& pool, std::size_t count) {
+Ranking rank_sets(const SetScorer& judge, const Members& pool, std::size_t count) {
   constexpr std::size_t sets_kept = 252;
-  Ranking sets{{Demerit(), Members()}};
+  Ranking sets{{Penalty(), Members()}};
   for (std::size_t size = 0; size < count; ++size) {
     Ranking grown;
-    for (const auto& [demerit, members] : sets) {
+    for (const auto& [penalty, members] : sets) {
       for (const std::size_t newcomer : pool) {
         if (std::ranges::binary_search(members, newcomer)) continue;
         Members larger = members;
         larger.insert(std::ranges::lower_bound(larger, newcomer), newcomer);
-        grown.emplace(judge.with(demerit, members, newcomer), std::move(larger));
+        grown.emplace(judge.with(penalty, members, newcomer), std::move(larger));
         if (grown.size() > sets_kept) grown.erase(std::prev(grown.end()));
       }
     }
@@ -98,33 +98,33 @@ Ranking rank_sets(const SetJudge& judge, const Members& pool, std::size_t count)
   return sets;
 }
 
-Members pool_of(std::span<const Candidate> candidates, Standing worst, bool instances) {
+Members pool_of(std::span<const Candidate> candidates, Availability worst, bool instances) {
   Members pool;
   for (std::size_t i = 0; i < candidates.size(); ++i) {
-    if (candidates[i].standing <= worst && candidates[i].gpu.is_instance() == instances) pool.push_back(i);
+    if (candidates[i].availability <= worst && candidates[i].gpu.is_instance() == instances) pool.push_back(i);
   }
   return pool;
 }
 
 }  // namespace
 
-std::size_t most_together(std::span<const Candidate> candidates, Standing worst) {
+std::size_t most_together(std::span<const Candidate> candidates, Availability worst) {
   return std::max(pool_of(candidates, worst, false).size(), pool_of(candidates, worst, true).size());
 }
 
 std::vector<const Candidate*> best_set(std::span<const Candidate> candidates, std::size_t count) {
-  if (most_together(candidates, Standing::shared) < count) return {};
-  const SetJudge judge(candidates);
-  Ranking sets = rank_sets(judge, pool_of(candidates, Standing::shared, false), count);
-  sets.merge(rank_sets(judge, pool_of(candidates, Standing::shared, true), count));
+  if (most_together(candidates, Availability::shared) < count) return {};
+  const SetScorer judge(candidates);
+  Ranking sets = rank_sets(judge, pool_of(candidates, Availability::shared, false), count);
+  sets.merge(rank_sets(judge, pool_of(candidates, Availability::shared, true), count));
   std::vector<const Candidate*> best;
   for (const std::size_t member : sets.begin()->second) best.push_back(&candidates[member]);
   return best;
 }
 
 std::string shortage(std::span<const Candidate> candidates, std::size_t count) {
-  const std::size_t possible = most_together(candidates, Standing::unfit);
-  const std::size_t found = possible < count ? possible : most_together(candidates, Standing::shared);
+  const std::size_t possible = most_together(candidates, Availability::unfit);
+  const std::size_t found = possible < count ? possible : most_together(candidates, Availability::shared);
   std::string text =
       formatted("{} wanted, and {} {}", counted(count, "GPU"), found == 0 ? "none" : formatted("only {}", found),
                 possible < count ? "could ever match"

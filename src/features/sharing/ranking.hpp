@@ -6,7 +6,7 @@ namespace gpuscope {
 
 /// The most candidates of at least this standing that one process could use: CUDA shows whole GPUs or MIG instances,
 /// never both.
-[[nodiscard]] std::size_t most_together(std::span<const Candidate> candidates, Standing worst);
+[[nodiscard]] std::size_t most_together(std::span<const Candidate> candidates, Availability worst);
 
 /// The best available set, in the candidates' order; empty if there are too few. Idle beats shared, then come like
 /// models, the best links, no display, the most free memory and the newest generation.

@@ -3,11 +3,11 @@
 
 #include "base/text.hpp"
 #include "base/units.hpp"
+#include "base/without_throwing.hpp"
 #include "features/sharing/public.hpp"
 #include "features/sharing/queue.hpp"
 #include "features/sharing/ranking.hpp"
 #include "model/visible_devices.hpp"
-#include "system/answer.hpp"
 
 namespace gpuscope {
 namespace {
@@ -15,7 +15,7 @@ namespace {
 using namespace std::chrono_literals;
 
 /// The GPUs at one moment, before reservations are taken into account.
-struct Offer {
+struct GpuSurvey {
   Machine machine;
   std::vector<Candidate> candidates;
 
@@ -32,79 +32,82 @@ struct Offer {
   }
 };
 
-Result<Offer> offer_for(const System& system, const Wish& wish) {
+Result<GpuSurvey> survey_gpus(const System& system, const PickOptions& wanted) {
   const auto inherited =
-      system.is_live() ? Inheritance{cuda_environment(), JitSettings::from_environment()} : Inheritance();
-  auto machine = request_for(wish, inherited).and_then([&](const Request& request) { return system.read(request); });
+      system.is_live() ? CallerEnvironment{cuda_environment(), JitSettings::from_environment()} : CallerEnvironment();
+  auto machine = request_for(wanted, inherited).and_then([&](const Request& request) { return system.read(request); });
   if (!machine) return failure(machine.error());
-  auto candidates = candidates_in(*machine, wish, inherited);
+  auto candidates = candidates_in(*machine, wanted, inherited);
   if (!candidates) return failure(candidates.error());
-  return Offer{std::move(*machine), std::move(*candidates)};
+  return GpuSurvey{std::move(*machine), std::move(*candidates)};
 }
 
-/// Looks, and waits, until a wish is met. One that only looks writes nothing to the lock folder.
-class Suitor {
+/// Looks, and waits, until enough GPUs are free. To pick writes nothing to the lock folder.
+class GpuAllocator {
  public:
-  enum class Aim { look, hold };
+  enum class Mode { pick, reserve };
 
-  Suitor(const System& system, const Wish& wish, const Patience& patience, Aim aim)
-      : system_(system), wish_(wish), patience_(patience), holds_(aim == Aim::hold) {}
+  GpuAllocator(const System& system, const PickOptions& wanted, const WaitOptions& wait, Mode mode)
+      : system_(system), wanted_(wanted), wait_(wait), holds_(mode == Mode::reserve) {}
 
-  Result<Reservation> pursue() {
+  Result<Reservation> allocate() {
     for (;;) {
-      const auto offer = offer_for(system_, wish_);
-      if (!offer) return failure(offer.error());
-      auto attempt = try_to_take(*offer);
+      const auto survey = survey_gpus(system_, wanted_);
+      if (!survey) return failure(survey.error());
+      auto attempt = try_to_take(*survey);
       if (!attempt) return failure(attempt.error());
       if (*attempt) return std::move(**attempt);
-      if (auto waited = wait_for_a_chance(*offer); !waited) return failure(waited.error());
+      if (auto waited = wait_for_a_change(*survey); !waited) return failure(waited.error());
     }
   }
 
  private:
   using Clock = std::chrono::steady_clock;
   static constexpr auto load_lag = 1200ms;  // The driver averages load over up to a second.
-  static constexpr auto driver_rest = 250ms;
-  static constexpr auto stalest_offer = 10s;
+  static constexpr auto shortest_between_surveys = 250ms;
+  static constexpr auto longest_between_surveys = 10s;
 
   /// Nothing if the request is to wait.
-  Result<std::optional<Reservation>> try_to_take(const Offer& offer) {
+  Result<std::optional<Reservation>> try_to_take(const GpuSurvey& survey) {
     const auto turn = holds_ ? ledger::take_turn() : ledger::Turn();
     if (!turn) return failure(turn.error());
-    const auto candidates = system_.is_live() ? place_.after_others(offer.candidates) : offer.candidates;
+    const auto candidates = system_.is_live() ? place_.after_others(survey.candidates) : survey.candidates;
     if (!candidates) return failure(candidates.error());
 
-    if (const auto chosen = best_set(*candidates, wish_.count); !chosen.empty()) {
-      if (!holds_) return Reservation(offer.choice_of(chosen), nullptr);
+    if (const auto chosen = best_set(*candidates, wanted_.count); !chosen.empty()) {
+      if (!holds_) return Reservation(survey.choice_of(chosen), nullptr);
       std::vector<std::string> uuids(chosen.size());
       std::ranges::transform(chosen, uuids.begin(), &Candidate::uuid);
-      auto hold = place_.take(uuids, wish_.title);
+      auto hold = place_.take(uuids, wanted_.title);
       if (!hold) return failure(hold.error());
-      return Reservation(offer.choice_of(chosen), std::move(*hold));
+      return Reservation(survey.choice_of(chosen), std::move(*hold));
     }
-    obstacles_ = shortage(*candidates, wish_.count);
-    // Even without patience, one job may follow straight on another whose load has yet to fade.
+    obstacles_ = shortage(*candidates, wanted_.count);
+    // Even with no wait, one job may follow straight on another whose load has yet to fade.
     const bool settling =
-        holds_ && most_together(*candidates, Standing::settling) >= wish_.count && waited() < load_lag;
-    if (most_together(*candidates, Standing::unfit) < wish_.count) return failure(ErrorKind::no_match, obstacles_);
-    if (waited() >= patience_.limit && !settling) return given_up();
+        holds_ && most_together(*candidates, Availability::settling) >= wanted_.count && waited() < load_lag;
+    if (most_together(*candidates, Availability::unfit) < wanted_.count)
+      return failure(ErrorKind::no_match, obstacles_);
+    if (waited() >= wait_.limit && !settling) return given_up();
     if (!holds_) return std::nullopt;
-    return place_.wait_for(*candidates, wish_.title).map([] { return std::optional<Reservation>(); });
+    return place_.wait_for(*candidates, wanted_.title).map([] { return std::optional<Reservation>(); });
   }
 
   /// Watches the lock folder, which is cheap, until it is worth asking the driver again.
-  Result<void> wait_for_a_chance(const Offer& offer) {
-    auto hopes = offer.candidates;
-    for (Candidate& hope : hopes) hope.standing = hope.standing == Standing::never ? hope.standing : Standing::free;
-    const bool driver_objects = most_together(offer.candidates, Standing::shared) < wish_.count;
-    for (const auto looked = Clock::now(); Clock::now() - looked < stalest_offer;) {
-      if (patience_.limit > 0s && patience_.keep_waiting && !patience_.keep_waiting(obstacles_)) return given_up();
+  Result<void> wait_for_a_change(const GpuSurvey& survey) {
+    auto if_all_were_free = survey.candidates;
+    for (Candidate& candidate : if_all_were_free)
+      candidate.availability =
+          candidate.availability == Availability::never ? candidate.availability : Availability::free;
+    const bool gpus_are_busy = most_together(survey.candidates, Availability::shared) < wanted_.count;
+    for (const auto looked = Clock::now(); Clock::now() - looked < longest_between_surveys;) {
+      if (wait_.limit > 0s && wait_.keep_waiting && !wait_.keep_waiting(obstacles_)) return given_up();
       std::this_thread::sleep_for(place_.pause());
-      if (waited() >= patience_.limit) break;
-      const auto left = place_.after_others(hopes);
+      if (waited() >= wait_.limit) break;
+      const auto left = place_.after_others(if_all_were_free);
       if (!left) return failure(left.error());
-      const bool rested = !driver_objects || Clock::now() - looked >= driver_rest;
-      if (rested && most_together(*left, Standing::free) >= wish_.count) break;
+      const bool rested = !gpus_are_busy || Clock::now() - looked >= shortest_between_surveys;
+      if (rested && most_together(*left, Availability::free) >= wanted_.count) break;
     }
     return {};
   }
@@ -112,13 +115,13 @@ class Suitor {
   [[nodiscard]] std::chrono::nanoseconds waited() const { return Clock::now() - start_; }
 
   [[nodiscard]] tl::unexpected<Error> given_up() const {
-    const std::string preface = patience_.limit > 0s ? formatted("gave up after {}: ", human_duration(waited())) : "";
+    const std::string preface = wait_.limit > 0s ? formatted("gave up after {}: ", human_duration(waited())) : "";
     return failure(ErrorKind::no_match, preface + obstacles_);
   }
 
   const System& system_;
-  const Wish& wish_;
-  const Patience& patience_;
+  const PickOptions& wanted_;
+  const WaitOptions& wait_;
   bool holds_;
   Clock::time_point start_ = Clock::now();
   QueuePlace place_;
@@ -127,15 +130,15 @@ class Suitor {
 
 }  // namespace
 
-Result<Choice> pick(const System& system, const Wish& wish, const Patience& patience) {
-  if (!system.is_live() && patience.limit > 0s) return bad_input("a recording never changes, so waiting cannot help");
-  return without_throwing([&] { return Suitor(system, wish, patience, Suitor::Aim::look).pursue(); })
+Result<Choice> pick(const System& system, const PickOptions& wanted, const WaitOptions& wait) {
+  if (!system.is_live() && wait.limit > 0s) return bad_input("a recording never changes, so waiting cannot help");
+  return without_throwing([&] { return GpuAllocator(system, wanted, wait, GpuAllocator::Mode::pick).allocate(); })
       .map([](const Reservation& unheld) { return unheld.choice(); });
 }
 
-Result<Reservation> reserve(const System& system, const Wish& wish, const Patience& patience) {
+Result<Reservation> reserve(const System& system, const PickOptions& wanted, const WaitOptions& wait) {
   if (!system.is_live()) return bad_input("only the live machine's GPUs can be reserved, not a recording's");
-  return without_throwing([&] { return Suitor(system, wish, patience, Suitor::Aim::hold).pursue(); });
+  return without_throwing([&] { return GpuAllocator(system, wanted, wait, GpuAllocator::Mode::reserve).allocate(); });
 }
 
 void Reservation::hand_over() const {

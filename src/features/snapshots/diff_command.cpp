@@ -9,6 +9,8 @@
 namespace gpuscope::cli {
 namespace {
 
+constexpr Option sensors_option{"--sensors", "", "also compare what changes all the time, such as temperature"};
+
 constexpr std::string_view difference_names[] = {"gone", "added", "swapped", "changed", "rose"};
 
 bool any_gpu_has(const Machine& machine, FieldId id) {
@@ -101,7 +103,7 @@ std::string differences_text(std::vector<Difference> found, bool same_host) {
 
 int run_diff(const Arguments& arguments) {
   const Format format = format_of(arguments);
-  const DiffOptions options{.sensors = arguments.has("--sensors")};
+  const DiffOptions options{.sensors = arguments.has(sensors_option)};
   const auto sides = read_both_sides(arguments, options);
   const auto found = differences(sides[0], sides[1], options);
   std::string labels;
@@ -118,7 +120,7 @@ int run_diff(const Arguments& arguments) {
       document.emplace_back("differences", json_array(found, difference_json));
       print_json(std::move(document));
       break;
-    case Format::csv: print(differences_csv(found, !arguments.has("--no-header"))); break;
+    case Format::csv: print(differences_csv(found, !arguments.has(no_header_option))); break;
     case Format::text:
       print(formatted("{}\n{}", labels, differences_text(found, sides[0].host == sides[1].host)));
       break;
@@ -126,7 +128,7 @@ int run_diff(const Arguments& arguments) {
   return found.empty() ? Exit::done : Exit::no;
 }
 
-constexpr Option diff_options[] = {{"--sensors", "", "also compare what changes all the time, such as temperature"}};
+constexpr Option diff_options[] = {sensors_option};
 
 constexpr Example diff_examples[] = {
     {"monday.json live", "what has changed since a snapshot"},
@@ -143,7 +145,7 @@ extern const Command diff_command{
         "Compares two snapshots or dumps; either may be 'live'. It pairs GPUs by UUID and then by bus id, and shows "
         "cards that have gone or were swapped, versions, settings, and error counters that rose. It compares what both "
         "sides have, at the coarser precision, and exits with 1 if they differ.",
-    .options = {diff_options, selection_options, std::span(source_options).subspan(1), format_options},
+    .options = {diff_options, selection_options, driver_options, format_options},
     .examples = diff_examples,
     .run = run_diff};
 

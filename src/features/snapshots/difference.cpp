@@ -2,6 +2,7 @@
 #include <gpuscope/difference.hpp>
 
 #include "model/field_set.hpp"
+#include "model/names.hpp"
 #include "model/values.hpp"
 
 namespace gpuscope {
@@ -9,18 +10,18 @@ namespace {
 
 bool is_compared(FieldId id, const DiffOptions& options) {
   // These name the moment or the viewer, or only echo a GPU that has gone or moved.
-  static const FieldSet never{field("host"),
-                              field("timestamp"),
-                              field("index"),
-                              field("cuda.ordinal"),
-                              field("minor_number"),
-                              field("count"),
-                              field("pci.domain"),
-                              field("pci.bus"),
-                              field("pci.device"),
-                              field("cuda.pci_bus_id"),
-                              field("cuda.pci_device_id"),
-                              field("cuda.pci_domain_id")};
+  const FieldSet never{field("host"),
+                       field("timestamp"),
+                       field("index"),
+                       field("cuda.ordinal"),
+                       field("minor_number"),
+                       field("count"),
+                       field("pci.domain"),
+                       field("pci.bus"),
+                       field("pci.device"),
+                       field("cuda.pci_bus_id"),
+                       field("cuda.pci_device_id"),
+                       field("cuda.pci_domain_id")};
   const Field& row = describe(id);
   const bool is_sensor = row.changes == Changes::live || row.changes == Changes::counter;
   const bool tells_health = row.section == Section::health || id == field("state");
@@ -90,8 +91,8 @@ class MachineComparison {
 
  private:
   void add(Difference::Kind kind, const Gpu& gpu, std::string_view what, Reading<Value> before, Reading<Value> after) {
-    found.push_back({kind, gpu.label().substr(std::string_view("GPU ").size()), gpu.get<"pci.bus_id">().value_or(""),
-                     std::string(what), std::move(before), std::move(after)});
+    found.push_back({kind, short_label(gpu), gpu.get<"pci.bus_id">().value_or(""), std::string(what), std::move(before),
+                     std::move(after)});
   }
 
   void compare(const Gpu& before, const Gpu& after) {

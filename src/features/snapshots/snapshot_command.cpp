@@ -13,6 +13,9 @@
 namespace gpuscope::cli {
 namespace {
 
+constexpr Option redact_option{"--redact", "", "replace the host, users, programs, serial numbers and UUIDs"};
+constexpr Option full_commands_option{"--full-commands", "", "keep the processes' arguments, which may hold secrets"};
+
 std::string file_for(std::string pattern, const Machine& machine) {
   // A recording's host is someone else's text, and must not lead out of the folder.
   std::string host = printable(machine.host);
@@ -51,14 +54,15 @@ Machine record_this_machine(const Arguments& arguments) {
 }
 
 int run_snapshot(const Arguments& arguments) {
-  const bool live = !arguments.has("--from");
-  Sight sight = live ? Sight{{record_this_machine(arguments)}} : look(arguments, Request::everything());
-  const bool broken = sight.gpu_count() == 0 && std::ranges::any_of(sight.machines, &Machine::has_dead_driver);
-  if (sight.gpu_count() == 0 && !broken) return sight.listing_status();
-  const auto pattern = arguments.value("--output").value_or("-");
+  const bool live = !arguments.has(from_option);
+  LoadedMachines loaded =
+      live ? LoadedMachines{{record_this_machine(arguments)}} : load_machines(arguments, Request::everything());
+  const bool broken = loaded.gpu_count() == 0 && std::ranges::any_of(loaded.machines, &Machine::has_dead_driver);
+  if (loaded.gpu_count() == 0 && !broken) return loaded.listing_status();
+  const auto pattern = arguments.value(output_option).value_or("-");
   std::map<std::string, std::vector<const Machine*>> files;
-  for (Machine& machine : sight.machines) {
-    if (arguments.has("--redact")) redact(machine);
+  for (Machine& machine : loaded.machines) {
+    if (arguments.has(redact_option)) redact(machine);
     files[file_for(pattern, machine)].push_back(&machine);
   }
   for (const auto& [path, machines] : files) {
@@ -70,19 +74,16 @@ int run_snapshot(const Arguments& arguments) {
     const bool one_line = machines.size() > 1 || (path == "-" && !os::terminal_width(stdout));
     std::string text;
     for (const Machine* machine : machines) {
-      text += to_snapshot(*machine, {.full_commands = arguments.has("--full-commands"), .one_line = one_line});
+      text += to_snapshot(*machine, {.full_commands = arguments.has(full_commands_option), .one_line = one_line});
     }
     path == "-" ? print(text) : must(os::replace_file(path, text));
   }
-  return broken ? Exit::cannot_ask : sight.listing_status();
+  return broken ? Exit::cannot_ask : loaded.listing_status();
 }
 
 constexpr Option snapshot_options[] = {
-    {"-o,--output", "FILE", "replace this file, whole or not at all; %h is the host"},
-    {"--redact", "", "replace the host, users, programs, serial numbers and UUIDs"},
-    {"--full-commands", "", "keep the processes' arguments, which may hold secrets"},
-    {"--json", "", "changes nothing: a snapshot is JSON"},
-};
+    output_option.with_help("replace this file, whole or not at all; %h is the host"), redact_option,
+    full_commands_option, json_option.with_help("changes nothing: a snapshot is JSON")};
 
 constexpr Example snapshot_examples[] = {
     {"--redact -o report.json", "a file to attach to a bug report"},

@@ -11,7 +11,7 @@ namespace {
 struct Throttle {
   std::string_view reason;
   std::string_view brief;
-  std::string_view story;
+  std::string_view warning;
   Tone tone;
 };
 
@@ -149,7 +149,7 @@ Frame gpu_panel(const Scene& scene, std::size_t selected, Size size) {
 
 Line detail_line(const Scene& scene, const Gpu& gpu) {
   Line line(gpu.label(), Tone::strong);
-  if (const Throttle* throttle = throttle_of(gpu)) line.add("  ").add(throttle->story, throttle->tone);
+  if (const Throttle* throttle = throttle_of(gpu)) line.add("  ").add(throttle->warning, throttle->tone);
   for (const auto extras : {std::span<const Extra>(activities), std::span<const Extra>(further_details)}) {
     for (const auto& [title, id] : extras) {
       if (gpu.reading(id)) line.add(formatted("  {} ", title), Tone::faint).add(reading_cell(gpu, id).text);

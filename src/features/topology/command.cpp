@@ -1,10 +1,12 @@
 #include "base/text.hpp"
-#include "cli/load_machines.hpp"
+#include "cli/print_machines.hpp"
 #include "features/topology/topology.hpp"
 #include "output/csv.hpp"
 
 namespace gpuscope::cli {
 namespace {
+
+constexpr Option dot_option{"--dot", "", "write a graph for Graphviz"};
 
 std::string pairs_csv(const Json::Array& pairs, bool header) {
   const std::vector<std::string> keys{"host", "from", "to", "connection", "nvlinks", "switched", "path", "peer_access"};
@@ -22,31 +24,31 @@ std::string pairs_csv(const Json::Array& pairs, bool header) {
 
 int run_topo(const Arguments& arguments) {
   const Format format = format_of(arguments);
-  const bool dot = arguments.has("--dot");
+  const bool dot = arguments.has(dot_option);
   if (dot && format != Format::text) fail(bad_input("choose one of --dot, --json and --csv"));
-  const Sight sight = look(arguments, {{std::begin(topology_fields), std::end(topology_fields)},
-                                       {.links = true, .peers = true, .peer_access = true}});
+  const LoadedMachines loaded = load_machines(arguments, {{std::begin(topology_fields), std::end(topology_fields)},
+                                                          {.links = true, .peers = true, .peer_access = true}});
   if (format == Format::json) {
     auto columns = columns_of(topology_fields);
-    if (sight.fleet) columns.insert(columns.begin(), {"host", field("host")});
-    auto document = readings_json(sight.machines, columns);
-    document.emplace_back("pairs", topology_pairs(sight.machines));
+    if (loaded.fleet) columns.insert(columns.begin(), {"host", field("host")});
+    auto document = readings_json(loaded.machines, columns);
+    document.emplace_back("pairs", topology_pairs(loaded.machines));
     print_json(std::move(document));
   } else if (format == Format::csv) {
-    print_csv(sight.machines, pairs_csv(topology_pairs(sight.machines), !arguments.has("--no-header")));
+    print_csv(loaded.machines, pairs_csv(topology_pairs(loaded.machines), !arguments.has(no_header_option)));
   } else {
     std::vector<std::string> parts;
-    for (const Machine& machine : sight.machines) {
+    for (const Machine& machine : loaded.machines) {
       if (machine.gpus.empty()) continue;
-      const std::string title = sight.fleet ? printable(machine.host) + ":\n" : "";
+      const std::string title = loaded.fleet ? printable(machine.host) + ":\n" : "";
       parts.push_back(dot ? topology_graph(machine) : title + topology_matrix(machine, Style::of(stdout)));
     }
-    if (!parts.empty()) dot ? print(join(parts, "")) : print_text(sight.machines, join(parts, "\n"));
+    if (!parts.empty()) dot ? print(join(parts, "")) : print_text(loaded.machines, join(parts, "\n"));
   }
-  return sight.listing_status();
+  return loaded.listing_status();
 }
 
-constexpr Option topo_options[] = {{"--dot", "", "write a graph for Graphviz"}};
+constexpr Option topo_options[] = {dot_option};
 
 constexpr Example topo_examples[] = {
     {"", "which pairs are joined by NVLink, and which CPUs are near"},

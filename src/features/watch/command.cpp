@@ -9,9 +9,9 @@ namespace {
 
 int run_watch(const Arguments& arguments) {
   if (!arguments.command.empty()) return watch_a_command(arguments);
-  if (arguments.has("--quiet")) fail(bad_input("--quiet leaves only a command's summary, so it needs -- COMMAND"));
+  if (arguments.has(quiet_option)) fail(bad_input("--quiet leaves only a command's summary, so it needs -- COMMAND"));
   constexpr auto endless = std::numeric_limits<std::int64_t>::max();
-  const auto count = arguments.integer("--count", 1, endless).value_or(endless);
+  const auto count = arguments.integer(count_option, 1, endless).value_or(endless);
   const auto interval = interval_of(arguments);
   const Selection selection = selection_of(arguments);
   SampleLog log(arguments, stdout);
@@ -20,17 +20,14 @@ int run_watch(const Arguments& arguments) {
   for (std::int64_t taken = 1; taken < count; ++taken) {
     std::this_thread::sleep_until(sampler.due());
     Machine sample = must(sampler.sample());
-    log.remark_on(sample);
+    log.warn_about(sample);
     log.add(std::move(sample));
   }
   return Exit::done;
 }
 
-constexpr Option watch_own_options[] = {
-    {"-n,--count", "COUNT", "stop after this many samples"},
-    {"-o,--output", "FILE", "write there; - is standard output"},
-    {"-q,--quiet", "", "with a command: only the summary"},
-};
+constexpr Option watch_own_options[] = {count_option, output_option.with_help("write there; - is standard output"),
+                                        quiet_option};
 
 constexpr Example watch_examples[] = {
     {"utilization.gpu,memory.used", "a row for each GPU, every second"},
@@ -48,7 +45,7 @@ extern const Command watch_command{
         "Samples the fields on a schedule that does not drift, as a table, CSV or JSON lines. With a command, it "
         "samples the visible GPUs while that runs, writes to standard error, and ends with the time, the energy, "
         "and each field's peak and mean.",
-    .options = {interval_option, watch_own_options, selection_options, source_options, format_options},
+    .options = {only(interval_option), watch_own_options, selection_options, source_options, format_options},
     .examples = watch_examples,
     .run = run_watch,
     .style = Command::Style::may_run_command};

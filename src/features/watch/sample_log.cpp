@@ -22,20 +22,21 @@ std::vector<Column> stamped(std::vector<Column> columns) {
 SampleLog::SampleLog(const Arguments& arguments, std::FILE* stream)
     : format_(format_of(arguments)),
       columns_(stamped(parse_columns(arguments.operands))),
-      header_(!arguments.has("--no-header")),
+      header_(!arguments.has(no_header_option)),
       table_(columns_, header_),
       stream_(stream) {
-  if (const auto path = arguments.value("--output")) stream_ = *path == "-" ? stdout : must(os::open_to_write(*path));
+  if (const auto path = arguments.value(output_option))
+    stream_ = *path == "-" ? stdout : must(os::open_to_write(*path));
 }
 
-void SampleLog::remark_on(const Machine& sample) {
-  auto remarks = sample.warnings;
+void SampleLog::warn_about(const Machine& sample) {
+  auto warnings = sample.warnings;
   if (auto label = provenance({&sample, 1}); !label.empty() && format_ != Format::json)
-    remarks.push_back(std::move(label));
-  for (const auto& remark : remarks) {
-    if (std::ranges::count(remarks_, remark) == 0) warn(remark);
+    warnings.push_back(std::move(label));
+  for (const auto& warning : warnings) {
+    if (std::ranges::count(warnings_, warning) == 0) warn(warning);
   }
-  remarks_ = std::move(remarks);
+  warnings_ = std::move(warnings);
 }
 
 void SampleLog::add(Machine sample) {
@@ -58,10 +59,9 @@ void SampleLog::write(std::string_view text) {
 
 Machine first_sample(Sampler& sampler, SampleLog& log) {
   Machine sample = must(sampler.sample());
-  log.remark_on(sample);
+  log.warn_about(sample);
   if (sample.gpus.empty()) fail(failure(ErrorKind::no_match, "no GPU matches"));
-  if (std::ranges::none_of(sample.gpus,
-                           [](const Gpu& gpu) { return gpu.answers() || gpu.get<"state">() == "asleep"; })) {
+  if (std::ranges::none_of(sample.gpus, is_present)) {
     fail(failure(ErrorKind::driver_failed, "no GPU answers"));
   }
   return sample;

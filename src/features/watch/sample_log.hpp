@@ -8,6 +8,9 @@
 // What watch does with a command and without one.
 namespace gpuscope::cli {
 
+constexpr Option count_option{"-n,--count", "COUNT", "stop after this many samples"};
+constexpr Option quiet_option{"-q,--quiet", "", "with a command: only the summary"};
+
 /// Writes samples in the format, and to the place, that the user asked for.
 class SampleLog {
  public:
@@ -18,7 +21,7 @@ class SampleLog {
   [[nodiscard]] const std::vector<Column>& columns() const { return columns_; }
 
   /// Warnings go to standard error, each when it first appears.
-  void remark_on(const Machine& sample);
+  void warn_about(const Machine& sample);
   void add(Machine sample);
   /// A failed write is a Failure.
   void write(std::string_view text);
@@ -30,7 +33,7 @@ class SampleLog {
   bool header_;
   StreamingTable table_;
   std::FILE* stream_;
-  std::vector<std::string> remarks_;
+  std::vector<std::string> warnings_;
 };
 
 /// The first sample, unless there is no GPU in it to watch.

@@ -1,37 +1,53 @@
-#include "os/posix/fork.hpp"
+#include "os/fork.hpp"
 
-#include <fcntl.h>
+#include <pthread.h>
 
-#include <cstring>
-
-#include "base/text.hpp"
+#include <chrono>
+#include <thread>
 
 namespace gpuscope::os {
 namespace {
 
-[[noreturn]] void be_the_child(const std::function<void(const Descriptor&)>& job, int output) noexcept {
-  // A child that hangs must not keep its parent's pipes, locks and sockets open.
-  constexpr int answer = 3;
-  dup2(output, answer);
-  closefrom(answer + 1);
-  const int nothing = open("/dev/null", O_RDWR);
-  for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) dup2(nothing, stream);
-  job(Descriptor(answer));
-  _exit(0);
+std::atomic<unsigned> generation = 0;
+std::atomic<int> fork_delays = 0;
+std::atomic<int> forks_under_way = 0;
+
+void wait_until_zero(const std::atomic<int>& counter) {
+  using namespace std::chrono_literals;
+  const auto deadline = std::chrono::steady_clock::now() + 2s;
+  while (counter != 0 && std::chrono::steady_clock::now() < deadline) std::this_thread::sleep_for(200us);
+}
+
+void before_fork() {
+  ++forks_under_way;
+  wait_until_zero(fork_delays);
+}
+
+void after_fork_in_parent() { --forks_under_way; }
+
+void after_fork_in_child() {
+  ++generation;
+  fork_delays = 0;
+  forks_under_way = 0;
+}
+
+__attribute__((constructor)) void watch_forks() {
+  pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child);
 }
 
 }  // namespace
 
-Result<ForkedChild> fork_child(const std::function<void(const Descriptor&)>& job) {
-  const auto refused = [] { return failure(ErrorKind::system, formatted("cannot fork: {}", std::strerror(errno))); };
-  int ends[2];
-  if (pipe2(ends, O_CLOEXEC) != 0) return refused();
-  Descriptor input(ends[0]);
-  const Descriptor output(ends[1]);
-  const pid_t child = fork();
-  if (child < 0) return refused();
-  if (child == 0) be_the_child(job, output.number());
-  return ForkedChild{child, std::move(input)};
+unsigned fork_generation() { return generation; }
+
+ForkDelay::ForkDelay() {
+  // A fork that has already looked will not look again, so it goes first.
+  ++fork_delays;
+  if (forks_under_way == 0) return;
+  --fork_delays;
+  wait_until_zero(forks_under_way);
+  ++fork_delays;
 }
+
+ForkDelay::~ForkDelay() { --fork_delays; }
 
 }  // namespace gpuscope::os

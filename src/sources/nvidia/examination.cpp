@@ -1,10 +1,12 @@
 #include "sources/nvidia/examination.hpp"
 
 #include <filesystem>
+#include <thread>
 
 #include "base/units.hpp"
-#include "os/child.hpp"
 #include "os/host.hpp"
+#include "os/thread.hpp"
+#include "os/worker.hpp"
 #include "sources/nvidia/cuda/rows.hpp"
 #include "sources/nvidia/kernel/driver_files.hpp"
 #include "sources/nvidia/kernel/survey.hpp"
@@ -20,11 +22,10 @@ using Outcome = Startup::Outcome;
 constexpr std::chrono::milliseconds probe_grace{500};
 
 Startup startup_after(const Error& error) {
-  const bool absent = error.kind == ErrorKind::no_driver && error.driver_code == 0;
-  return {error.kind == ErrorKind::timed_out ? Outcome::hung
-          : absent                           ? Outcome::absent
-                                             : Outcome::failed,
-          error.driver_code, error.message};
+  Outcome outcome = Outcome::failed;
+  if (error.kind == ErrorKind::timed_out) outcome = Outcome::hung;
+  if (error.kind == ErrorKind::no_driver && error.driver_code == 0) outcome = Outcome::absent;
+  return {outcome, error.driver_code, error.message};
 }
 
 std::string path_of_library(os::DriverLibrary which) {
@@ -33,97 +34,99 @@ std::string path_of_library(os::DriverLibrary which) {
   return library ? std::filesystem::weakly_canonical(library->path(), ignored).string() : "";
 }
 
-// Each probe answers with a snapshot that holds only its own part.
-std::string report_of(Installation part, Machine machine = {}) {
+/// A worker whose answer is a snapshot that holds only its own part of the installation.
+class Probe {
+ public:
+  Probe(const std::function<Machine()>& look, std::chrono::nanoseconds timeout,
+        os::Worker::Place place = os::Worker::Place::child)
+      : deadline_(os::deadline_after(timeout.count() == 0 ? timeout : timeout + probe_grace)),
+        worker_(
+            "it", [look](const os::Worker::Report&) { return snapshot_json(look(), Commands::with_arguments); },
+            place) {}
+
+  /// It fails only if the worker crashed, hung or could not be started.
+  [[nodiscard]] Result<Machine> answer() { return worker_.wait(deadline_).and_then(parse_snapshot); }
+
+ private:
+  os::Deadline deadline_;
+  os::Worker worker_;
+};
+
+Machine with_part(Installation part, Machine machine = {}) {
   machine.installation = std::make_shared<const Installation>(std::move(part));
-  return snapshot_json(machine, Commands::with_arguments).dump();
+  return machine;
 }
 
-Result<Machine> read_report(const Result<std::string>& text) {
-  const Request all = Request::everything();
-  return text.and_then([&](const std::string& json) { return parse_snapshots(json, FieldSet(all.fields), all.lists); })
-      .map([](std::vector<Machine> machines) { return std::move(machines.at(0)); });
-}
-
-std::string probe_nvml(const Request& request, std::chrono::nanoseconds timeout, bool let_sleep) {
-  // Never shut down: that can hang too, and the child is about to end.
-  const auto& live = *new LiveMachine(let_sleep);
-  auto machine = live.read(request, timeout);
+Machine probe_nvml(const Request& request, std::chrono::nanoseconds timeout, bool let_sleep) {
+  const auto live = std::make_shared<const LiveMachine>(let_sleep);
+  auto machine = live->read(request, timeout);
   Startup nvml;
   if (!machine) {
     nvml = startup_after(machine.error());
-  } else if (live.nvml().is_open()) {
+  } else if (live->nvml().is_open()) {
     nvml.outcome = Outcome::started;
   } else if (!os::SharedLibrary::already_open(os::DriverLibrary::nvml) && !let_sleep) {
     nvml.outcome = Outcome::absent;  // CUDA alone gave the GPUs.
   }
   if (nvml.outcome != Outcome::untried) nvml.library = path_of_library(os::DriverLibrary::nvml);
-  return report_of({.nvml = nvml}, std::move(machine).value_or(Machine()));
+  // To shut NVML down can hang too, and the answer must not wait for that.
+  os::start_detached([live] { std::this_thread::sleep_for(probe_grace); });
+  return with_part({.nvml = nvml}, std::move(machine).value_or(Machine()));
 }
 
-std::string probe_cuda() {
+Machine probe_cuda() {
   const auto api = cuda::open();
   Startup cuda = api ? Startup{Outcome::started} : startup_after(api.error());
   cuda.library = path_of_library(os::DriverLibrary::cuda);
-  return report_of({.cuda = cuda});
+  return with_part({.cuda = cuda});
 }
 
-/// A probe that crashed or hung has told nothing, so another finds out which file it loaded.
-Result<Startup> startup_without_report(const Error& error, os::DriverLibrary which) {
+/// How a library started, by its probe. One that crashed or hung has told nothing, so another finds out which file it
+/// is.
+Result<Startup> startup_of(const Result<Machine>& answer, Startup Installation::* part, os::DriverLibrary library) {
+  if (answer) return *answer->installation.*part;
+  const Error& error = answer.error();
   if (error.kind != ErrorKind::timed_out && error.kind != ErrorKind::driver_failed) return failure(error);
-  const auto path = os::run_in_child([which] { return path_of_library(which); }, os::deadline_after(probe_grace));
-  return Startup{error.kind == ErrorKind::timed_out ? Outcome::hung : Outcome::crashed, 0, error.message,
-                 path.value_or("")};
+  const auto find_file = [library](const os::Worker::Report&) { return Json(path_of_library(library)); };
+  const Json path = os::Worker("it", find_file).wait(os::deadline_after(probe_grace)).value_or("");
+  return Startup{.outcome = error.kind == ErrorKind::timed_out ? Outcome::hung : Outcome::crashed,
+                 .message = error.message,
+                 .library = *path.as<std::string>()};
 }
 
-Request without_cuda(Request request) {
-  std::erase_if(request.fields, cuda::is_cuda_only);
-  return request;
-}
+bool crashed(const Result<Machine>& answer) { return !answer && answer.error().kind == ErrorKind::driver_failed; }
 
 }  // namespace
 
 Result<Machine> examine_live(const Request& request, std::chrono::nanoseconds timeout, bool let_sleep) {
   Installation found = kernel::survey();
   const bool asleep = let_sleep && kernel::any_gpu_sleeps();
-  const auto launch = [&](std::function<std::string()> probe) {
-    const auto deadline = os::deadline_after(timeout.count() == 0 ? timeout : timeout + probe_grace);
-    return std::async(std::launch::async, os::run_in_child, std::move(probe), deadline);
-  };
-  const auto read_gpus = [&](const Request& wanted) {
-    return launch([=] { return probe_nvml(wanted, timeout, asleep); });
-  };
+  Request wanted{request.fields, request.lists};
+  const auto place = cuda::worker_place();
+  const auto start_reading = [&] { return Probe([=] { return probe_nvml(wanted, timeout, asleep); }, timeout, place); };
 
-  // The child of a process that has started CUDA cannot use it, and there is then nothing to find out.
-  const bool cuda_runs = cuda::already_open().has_value();
-  if (cuda_runs) found.cuda = {Outcome::started, 0, "", path_of_library(os::DriverLibrary::cuda)};
-  auto gpus = read_gpus({request.fields, request.lists});
-  auto cuda = launch([=] { return asleep || cuda_runs ? report_of({.cuda = found.cuda}) : probe_cuda(); });
-  auto cards = launch([=] { return report_of({.cards = asleep ? found.cards : kernel::with_nodes(found.cards)}); });
-  // No report is parsed before all are in: a fork must not catch this thread holding a lock.
-  const Result<std::string> texts[] = {gpus.get(), cuda.get(), cards.get()};
-
-  auto machine = read_report(texts[0]);
-  const auto cuda_report = read_report(texts[1]);
-  if (const auto report = read_report(texts[2])) found.cards = report->installation->cards;
-  const auto crashed = [](const auto& report) { return !report && report.error().kind == ErrorKind::driver_failed; };
-  if (crashed(machine) && crashed(cuda_report)) {  // CUDA may have taken NVML's answers with it.
-    machine = read_report(read_gpus(without_cuda({request.fields, request.lists})).get());
+  Probe gpus = start_reading();
+  Probe cuda([=] { return asleep ? with_part({}) : probe_cuda(); }, timeout, place);
+  Probe cards([=] { return with_part({.cards = asleep ? found.cards : kernel::with_nodes(found.cards)}); }, timeout);
+  auto machine = gpus.answer();
+  const auto cuda_answer = cuda.answer();
+  if (const auto answer = cards.answer()) found.cards = answer->installation->cards;
+  if (crashed(machine) && crashed(cuda_answer)) {  // CUDA may have taken NVML's answers with it.
+    std::erase_if(wanted.fields, cuda::is_cuda_only);
+    machine = start_reading().answer();
   }
 
-  const auto nvml =
-      machine ? machine->installation->nvml : startup_without_report(machine.error(), os::DriverLibrary::nvml);
-  const auto started = cuda_report ? cuda_report->installation->cuda
-                                   : startup_without_report(cuda_report.error(), os::DriverLibrary::cuda);
-  if (!nvml || !started) return failure(nvml ? started.error() : nvml.error());
-  found.nvml = *nvml;
-  found.cuda = *started;
+  const auto nvml_startup = startup_of(machine, &Installation::nvml, os::DriverLibrary::nvml);
+  if (!nvml_startup) return failure(nvml_startup.error());
+  const auto cuda_startup = startup_of(cuda_answer, &Installation::cuda, os::DriverLibrary::cuda);
+  if (!cuda_startup) return failure(cuda_startup.error());
+  found.nvml = *nvml_startup;
+  found.cuda = *cuda_startup;
 
-  Machine examined = std::move(machine).value_or(Machine());
+  Machine examined = with_part(std::move(found), std::move(machine).value_or(Machine()));
   if (kernel::simulated()) examined.origin = Origin::simulated;
   examined.host = os::host_name();
   if (examined.taken_at.empty()) examined.taken_at = timestamp(std::chrono::system_clock::now());
-  examined.installation = std::make_shared<const Installation>(std::move(found));
   return examined;
 }
 

@@ -109,12 +109,12 @@ Result<Machine> LiveMachine::read(const Request& request, std::chrono::nanosecon
   lists.peers |= lists.peer_access;
   lists.links |= lists.peers;
 
-  const bool files_suffice = !nvml_.is_open() && !wants_lists(lists) &&
+  const bool files_suffice = !nvml().is_open() && !wants_lists(lists) &&
                              std::ranges::all_of(wanted.ids(), needs_no_driver) &&
                              std::ranges::all_of(identifying->ids(), needs_no_driver);
   if (selection.gpus.empty()) {
     wanted.add(*identifying);
-    auto machine = gather({wanted, lists, {}, files_suffice, os::deadline_after(timeout)});
+    auto machine = read_planned({wanted, lists, {}, files_suffice, os::deadline_after(timeout)});
     if (auto kept = machine ? keep_named(*machine, selection) : Result<void>(); !kept) return failure(kept.error());
     return machine;
   }
@@ -123,18 +123,18 @@ Result<Machine> LiveMachine::read(const Request& request, std::chrono::nanosecon
   if (wanted.contains(field("cuda.ordinal"))) identifying->add(field("cuda.ordinal"));
   wanted.remove(field("cuda.ordinal"));
   const bool by_index = identifying->ids() == std::vector{field("index")} && !reaches_instances(selection);
-  auto survey = gather({*identifying,
-                        {.instances = lists.instances},
-                        by_index ? GpuIndices(std::in_place) : GpuIndices(),
-                        files_suffice,
-                        os::deadline_after(timeout)});
+  auto survey = read_planned({*identifying,
+                              {.instances = lists.instances},
+                              by_index ? GpuIndices(std::in_place) : GpuIndices(),
+                              files_suffice,
+                              os::deadline_after(timeout)});
   if (!survey) return survey;
   if (auto kept = keep_named(*survey, selection); !kept) return failure(kept.error());
 
   GpuIndices chosen(std::in_place);
   for (const Gpu& gpu : survey->gpus) chosen->push_back(*gpu.get<"index">());
   auto machine =
-      gather({wanted, lists, lists.peers ? GpuIndices() : chosen, files_suffice, os::deadline_after(timeout)});
+      read_planned({wanted, lists, lists.peers ? GpuIndices() : chosen, files_suffice, os::deadline_after(timeout)});
   if (!machine) return machine;
   std::vector<Gpu> rows;
   for (const Gpu& surveyed : survey->gpus) {
@@ -147,78 +147,78 @@ Result<Machine> LiveMachine::read(const Request& request, std::chrono::nanosecon
   return machine;
 }
 
-Result<Machine> LiveMachine::gather(const Order& order) const {
-  Order needed = order;
-  needed.fields = with_ingredients(order.fields);
+Result<Machine> LiveMachine::read_planned(const ReadPlan& plan) const {
+  ReadPlan needed = plan;
+  needed.fields = with_inputs(plan.fields);
   std::optional<std::vector<Gpu>> from_kernel;
-  if (let_sleep_ && !nvml_.is_open() && kernel::any_gpu_sleeps()) {
+  if (let_sleep_ && !nvml().is_open() && kernel::any_gpu_sleeps()) {
     from_kernel = kernel::read_without_waking();
-  } else if (order.files_suffice) {
-    auto answer =
-        files_lane_.fetch([order] { return kernel::read_gpus(order.fields, order.lists.instances); }, order.deadline);
-    if (!answer) return failure(ErrorKind::timed_out, "the NVIDIA driver did not answer in time");
+  } else if (plan.files_suffice) {
+    auto answer = drivers_->files_thread.fetch([plan] { return kernel::read_gpus(plan.fields, plan.lists.instances); },
+                                               plan.deadline);
+    if (!answer) return os::timed_out("the NVIDIA driver");
     from_kernel = std::move(*answer);
   }
   auto machine = from_kernel ? from_files(std::move(*from_kernel)) : ask_drivers(needed);
-  if (machine) complete_live(*machine, needed.fields, order.lists);
+  if (machine) complete_live(*machine, needed.fields, plan.lists);
   return machine;
 }
 
-Result<Machine> LiveMachine::ask_drivers(const Order& order) const {
-  const CudaSource::Question question{order.fields, order.lists.peer_access,
-                                      std::ranges::any_of(order.fields.ids(), cuda::is_cuda_only)};
-  auto cuda_answer = question.in_this_process ? cuda_.ask(question, order.deadline) : nullptr;
+Result<Machine> LiveMachine::ask_drivers(const ReadPlan& plan) const {
+  const CudaSource::Question question{plan.fields, plan.lists.peer_access,
+                                      std::ranges::any_of(plan.fields.ids(), cuda::is_cuda_only)};
+  auto cuda_answer = question.in_this_process ? cuda().ask(question, plan.deadline) : nullptr;
 
-  const auto driver = nvml_.open(order.deadline);
+  const auto driver = nvml().open(plan.deadline);
   if (!driver) {
     if (cuda_answer && driver.error().kind != ErrorKind::timed_out) cuda_answer();  // Leave no thread inside cuInit.
     const bool library_missing = driver.error().kind == ErrorKind::no_driver && driver.error().driver_code == 0;
-    if (auto machine = library_missing ? ask_cuda_alone(order) : std::nullopt) return std::move(*machine);
+    if (auto machine = library_missing ? ask_cuda_alone(plan) : std::nullopt) return std::move(*machine);
     return failure(driver.error());
   }
 
-  const bool wants_ordinals = order.fields.contains(field("cuda.ordinal"));
-  FieldSet fields = order.fields;
-  if (wants_ordinals || question.in_this_process || order.lists.peers) fields.add(identity_clues);
-  if (std::ranges::any_of(cuda::second_opinions, [&](FieldId id) { return fields.contains(id); }))
+  const bool wants_ordinals = plan.fields.contains(field("cuda.ordinal"));
+  FieldSet fields = plan.fields;
+  if (wants_ordinals || question.in_this_process || plan.lists.peers) fields.add(matching_fields);
+  if (std::ranges::any_of(cuda::fallback_fields, [&](FieldId id) { return fields.contains(id); }))
     fields.add(field("uuid"));
-  Machine machine{.gpus = NvmlSource::read(**driver, fields, order.lists, order.only, order.deadline)};
+  Machine machine{.gpus = NvmlSource::read(**driver, fields, plan.lists, plan.only, plan.deadline)};
   if ((*driver)->api->library.find(simulation_marker) != nullptr) machine.origin = Origin::simulated;
-  name_silent_gpus(machine.gpus, order);
-  for (Gpu& gpu : machine.gpus) derive(gpu, order.fields);
+  identify_failed_gpus(machine.gpus, plan);
+  for (Gpu& gpu : machine.gpus) derive(gpu, plan.fields);
 
   const auto environment = cuda_environment();
   // A process that has started CUDA is bound by the environment of that moment, which only CUDA still knows.
   const bool settled =
       !wants_ordinals || (!cuda_answer && !cuda::already_open() && predict_ordinals(machine, environment));
-  const bool has_peers = order.lists.peer_access && machine.gpus.size() > 1;
-  if (!cuda_answer && (!settled || has_peers || needs_second_opinion(machine, order.fields))) {
-    cuda_answer = cuda_.ask(question, order.deadline);
+  const bool has_peers = plan.lists.peer_access && machine.gpus.size() > 1;
+  if (!cuda_answer && (!settled || has_peers || needs_cuda_fallback(machine, plan.fields))) {
+    cuda_answer = cuda().ask(question, plan.deadline);
   }
-  if (cuda_answer) join_cuda(machine, cuda_answer(), order.fields, environment);
+  if (cuda_answer) join_cuda(machine, cuda_answer(), plan.fields, environment);
   return machine;
 }
 
 // Older Jetsons, and containers that were given compute alone, have CUDA and no NVML.
-std::optional<Machine> LiveMachine::ask_cuda_alone(const Order& order) const {
+std::optional<Machine> LiveMachine::ask_cuda_alone(const ReadPlan& plan) const {
   if (!cuda::load()) return std::nullopt;
-  const bool in_this_process = std::ranges::any_of(order.fields.ids(), cuda::is_cuda_only);
-  auto machine = cuda_.ask({order.fields, false, in_this_process}, order.deadline)();
+  const bool in_this_process = std::ranges::any_of(plan.fields.ids(), cuda::is_cuda_only);
+  auto machine = cuda().ask({plan.fields, false, in_this_process}, plan.deadline)();
   if (!machine || machine->gpus.empty()) return std::nullopt;
   for (Gpu& gpu : machine->gpus) {
     gpu.set(field("index"), gpu.reading(field("cuda.ordinal")));
-    gpu.set(field("state"), "ok");
+    gpu.set_state(State::ok);
   }
   machine->warnings.emplace_back("NVML is not installed, so there are no sensors, and GPUs are numbered as in CUDA");
   return std::move(*machine);
 }
 
 // NVML says nothing of a GPU that it cannot open. The kernel's list is in the same order, if it is of the same GPUs.
-void LiveMachine::name_silent_gpus(std::vector<Gpu>& gpus, const Order& order) const {
+void LiveMachine::identify_failed_gpus(std::vector<Gpu>& gpus, const ReadPlan& plan) const {
   const auto nameless = [](const Gpu& gpu) { return !gpu.answers() && !gpu.get<"pci.bus_id">(); };
   if (std::ranges::none_of(gpus, nameless)) return;
-  const auto entries =
-      files_lane_.fetch(&kernel::entries, std::max(order.deadline, os::deadline_after(std::chrono::milliseconds(100))));
+  const auto entries = drivers_->files_thread.fetch(
+      &kernel::entries, std::max(plan.deadline, os::deadline_after(std::chrono::milliseconds(100))));
   if (!entries || entries->size() != gpus.size()) return;
   for (std::size_t i = 0; i < gpus.size(); ++i) {
     const auto bus = gpus[i].get<"pci.bus_id">();

@@ -2,23 +2,25 @@
 
 #include <gpuscope/request.hpp>
 
+#include "os/fork.hpp"
 #include "sources/nvidia/cuda/cuda_source.hpp"
 #include "sources/nvidia/nvml/nvml_source.hpp"
+#include "sources/source.hpp"
 
 namespace gpuscope {
 
-/// The machine that this process runs on. It chooses the cheapest sources that can answer. Safe across threads.
-class LiveMachine {
+/// The machine that this process runs on. It chooses the cheapest sources that can answer.
+class LiveMachine : public Source {
  public:
   explicit LiveMachine(bool let_sleep) : let_sleep_(let_sleep) {}
 
-  /// The GPUs that the selection names and shows, with the fields of the request and of its condition.
-  [[nodiscard]] Result<Machine> read(const Request& request, std::chrono::nanoseconds timeout) const;
+  [[nodiscard]] Result<Machine> read(const Request& request, std::chrono::nanoseconds timeout) const override;
 
-  [[nodiscard]] const NvmlSource& nvml() const { return nvml_; }
+  [[nodiscard]] const NvmlSource& nvml() const { return drivers_->nvml; }
+  [[nodiscard]] const CudaSource& cuda() const { return drivers_->cuda; }
 
  private:
-  struct Order {
+  struct ReadPlan {
     FieldSet fields;
     Lists lists;
     GpuIndices only;
@@ -26,15 +28,19 @@ class LiveMachine {
     os::Deadline deadline;
   };
 
-  [[nodiscard]] Result<Machine> gather(const Order& order) const;
-  [[nodiscard]] Result<Machine> ask_drivers(const Order& order) const;
-  [[nodiscard]] std::optional<Machine> ask_cuda_alone(const Order& order) const;
-  void name_silent_gpus(std::vector<Gpu>& gpus, const Order& order) const;
+  [[nodiscard]] Result<Machine> read_planned(const ReadPlan& plan) const;
+  [[nodiscard]] Result<Machine> ask_drivers(const ReadPlan& plan) const;
+  [[nodiscard]] std::optional<Machine> ask_cuda_alone(const ReadPlan& plan) const;
+  void identify_failed_gpus(std::vector<Gpu>& gpus, const ReadPlan& plan) const;
+
+  struct Drivers {
+    os::DeadlineThread files_thread;  ///< procfs asks the driver too, and can hang with it
+    NvmlSource nvml;
+    CudaSource cuda;
+  };
 
   bool let_sleep_;
-  os::Lane files_lane_;  ///< procfs asks the driver too, and can hang with it
-  NvmlSource nvml_;
-  CudaSource cuda_;
+  os::PerProcess<Drivers> drivers_;  ///< In a forked child NVML is uninitialised, and has to be started again
 };
 
 }  // namespace gpuscope

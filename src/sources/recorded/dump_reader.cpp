@@ -56,13 +56,13 @@ void add_event_mask(Gpu& gpu) {
 }
 
 // The same signs as on the live machine: the GPU says that it is lost, or fails both of two basic calls.
-std::string state_in_dump(const Gpu& gpu) {
+State state_in_dump(const Gpu& gpu) {
   const auto memory = gpu.reading(field("memory.used"));
   const auto pstate = gpu.reading(field("pstate"));
   const auto lost = no_reading(Reason::gpu_lost);
   const auto failed = no_reading(Reason::driver_error);
-  return memory == lost || pstate == lost || (memory == failed && pstate == failed) ? state_for(Reason::gpu_lost)
-                                                                                    : "ok";
+  const bool is_lost = memory == lost || pstate == lost || (memory == failed && pstate == failed);
+  return is_lost ? State::lost : State::ok;
 }
 
 Gpu read_rows(pugi::xml_node node) {
@@ -83,7 +83,8 @@ Reading<std::int64_t> number_in_child(pugi::xml_node node, const char* name, con
 Reading<std::vector<Process>> dumped_processes(pugi::xml_node list) {
   if (list.empty()) return no_reading(Reason::not_recorded);
   if (const auto text = trim(list.child_value()); !text.empty()) {
-    if (const auto excuse = dump::decode(text, rows::text); !excuse) return no_reading(excuse.error());
+    if (const auto why_left_out = dump::decode(text, rows::text); !why_left_out)
+      return no_reading(why_left_out.error());
   }
   std::vector<Process> processes;
   for (const auto node : list.children("process_info")) {
@@ -127,7 +128,7 @@ Gpu dumped_instance(pugi::xml_node node, const Gpu& gpu) {
 Gpu dumped_gpu(pugi::xml_node node, std::int64_t index, const Lists& lists) {
   Gpu gpu = read_rows(node);
   gpu.set(field("index"), index);
-  gpu.set(field("state"), state_in_dump(gpu));
+  gpu.set_state(state_in_dump(gpu));
   if (!gpu.get<"pci.bus_id">()) {
     gpu.set(field("pci.bus_id"), dump::decode(node.attribute("id").value(), rows::text, dump::Form::bus_id));
   }

@@ -297,8 +297,8 @@ Reading<Value> decode(std::string_view text, const Kind& kind, Form form) {
   text = trim(text);
   const bool bracketed = text.starts_with('[') && text.ends_with(']');
   const std::string small = lower(bracketed ? text.substr(1, text.size() - 2) : text);
-  for (const auto& [excuse, reason] : excuses) {
-    if (small == excuse) return no_reading(reason);
+  for (const auto& [why_left_out, reason] : excuses) {
+    if (small == why_left_out) return no_reading(reason);
   }
   switch (kind.type) {
     case Type::integer:

@@ -79,7 +79,7 @@ Result<std::vector<std::string>> files_of(const std::string& source) {
 Result<std::vector<Machine>> load_recording(const std::string& source, const FieldSet& wanted, const Lists& lists) {
   auto bytes = bytes_of(source);
   if (!bytes) return failure(bytes.error());
-  const FieldSet needed = with_ingredients(wanted);
+  const FieldSet needed = with_inputs(wanted);
   auto machines = parse_recording(std::move(*bytes), needed, lists);
   if (!machines) {
     return bad_input("cannot read {}: {}", source == "-" ? "standard input" : in_quotes(source),

@@ -29,6 +29,9 @@ enum class Commands { program_only, with_arguments };
 /// All that was read of a machine.
 [[nodiscard]] Json snapshot_json(const Machine& machine, Commands commands);
 
+/// The reverse.
+[[nodiscard]] Result<Machine> parse_snapshot(const Json& json);
+
 /// Each snapshot in the text, with only these fields and lists. Lines around them, such as a prompt, are passed over.
 [[nodiscard]] Result<std::vector<Machine>> parse_snapshots(std::string_view text, const FieldSet& wanted,
                                                            const Lists& lists);

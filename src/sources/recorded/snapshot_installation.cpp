@@ -6,7 +6,7 @@ namespace gpuscope {
 namespace {
 
 Json node_json(const DeviceNode& node) {
-  return Json::Object{{"path", node.path}, {"access", name_of(node.access, access_names)}, {"keeper", node.keeper}};
+  return Json::Object{{"path", node.path}, {"access", name_of(node.access, access_names)}, {"keeper", node.owner}};
 }
 
 DeviceNode node_from(const Json& json) {
@@ -74,7 +74,7 @@ std::shared_ptr<const Installation> installation_from(const Json& json) {
                                             member<std::string>(json, "CUDA_DEVICE_ORDER")}};
   if (auto xids = list_at(json, "xids", xid_from)) installation.xids = std::move(*xids);
   if (installation.cards.size() > most_gpus)
-    throw Damage{formatted("it has more than the limit of {} cards", most_gpus)};
+    throw SnapshotError{formatted("it has more than the limit of {} cards", most_gpus)};
   return std::make_shared<const Installation>(std::move(installation));
 }
 

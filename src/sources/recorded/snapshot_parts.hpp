@@ -9,7 +9,7 @@
 namespace gpuscope {
 
 /// Carries the first fault out of the nested readers; parse_snapshots turns it into an Error.
-struct Damage {
+struct SnapshotError {
   std::string what;
 };
 
@@ -22,7 +22,7 @@ const T& required(const Json& json, std::string_view key) {
                         : std::is_same_v<T, std::string>  ? "a string"
                         : std::is_same_v<T, Json::Array>  ? "a list"
                                                           : "an object";
-  throw Damage{formatted("{} should be {}", in_quotes(key), type)};
+  throw SnapshotError{formatted("{} should be {}", in_quotes(key), type)};
 }
 
 template <class T>
@@ -37,7 +37,7 @@ inline Reason reason_of(const Json& why) {
 
 inline std::string checked_bus_id(const std::string& text) {
   if (const auto bus = BusId::parse(text)) return bus->text();
-  throw Damage{formatted("{} is not a PCI bus id", in_quotes(text))};
+  throw SnapshotError{formatted("{} is not a PCI bus id", in_quotes(text))};
 }
 
 inline std::string text_at(const Json& object, std::string_view key) {
@@ -46,7 +46,7 @@ inline std::string text_at(const Json& object, std::string_view key) {
 
 inline int small_number_at(const Json& object, std::string_view key, int most = 1'000'000'000) {
   const auto number = member<std::int64_t>(object, key).value_or(0);
-  if (number < 0 || number > most) throw Damage{formatted("'{}' is out of range", key)};
+  if (number < 0 || number > most) throw SnapshotError{formatted("'{}' is out of range", key)};
   return static_cast<int>(number);
 }
 

@@ -37,7 +37,7 @@ Value value_from(const Json& json, FieldId id) {
     case Type::version: break;
   }
   if (const auto version = Version::parse(required<std::string>(json, key))) return *version;
-  throw Damage{formatted("'{}' should be a version such as \"9.0\"", key)};
+  throw SnapshotError{formatted("'{}' should be a version such as \"9.0\"", key)};
 }
 
 Process process_from(const Json& json) {
@@ -99,31 +99,11 @@ Gpu gpu_from(const Json& json, std::int64_t position, const Gpu* parent) {
 
 std::vector<Gpu> gpus_from(const Json& list, std::string_view key, const Gpu* parent) {
   const auto& items = required<Json::Array>(list, key);
-  if (items.size() > most_gpus) throw Damage{formatted("it has more than the limit of {} GPUs", most_gpus)};
+  if (items.size() > most_gpus) throw SnapshotError{formatted("it has more than the limit of {} GPUs", most_gpus)};
   std::vector<Gpu> gpus;
   gpus.reserve(items.size());
   for (const Json& item : items) gpus.push_back(gpu_from(item, std::ssize(gpus), parent));
   return gpus;
-}
-
-Result<Machine> machine_from(const Json& json) {
-  const auto* schema = json["schema"].as<std::int64_t>();
-  if (schema == nullptr || *schema < 1) return bad_input("it is JSON but no snapshot: it has no \"schema\": 1");
-  if (*schema > schema_version) {
-    return bad_input("it is a snapshot of schema {}, newer than this gpuscope reads ({}); upgrade gpuscope", *schema,
-                     schema_version);
-  }
-  try {
-    const auto origin = member<std::string>(json, "origin").value_or("measured");
-    if (!named<Origin>(origin, origin_names)) throw Damage{formatted("its origin {} is unknown", in_quotes(origin))};
-    return Machine{.host = text_at(json, "host"),
-                   .origin = *named<Origin>(origin, origin_names),
-                   .taken_at = text_at(json, "taken_at"),
-                   .gpus = gpus_from(json["gpus"], "gpus", nullptr),
-                   .installation = installation_from(json["installation"])};
-  } catch (const Damage& damage) {
-    return bad_input("the snapshot is damaged: {}", damage.what);
-  }
 }
 
 // A snapshot starts a line, or follows the "host: " that pdsh and srun -l put before each.
@@ -137,6 +117,27 @@ std::size_t next_snapshot(std::string_view text) {
 }
 
 }  // namespace
+
+Result<Machine> parse_snapshot(const Json& json) {
+  const auto* schema = json["schema"].as<std::int64_t>();
+  if (schema == nullptr || *schema < 1) return bad_input("it is JSON but no snapshot: it has no \"schema\": 1");
+  if (*schema > schema_version) {
+    return bad_input("it is a snapshot of schema {}, newer than this gpuscope reads ({}); upgrade gpuscope", *schema,
+                     schema_version);
+  }
+  try {
+    const auto origin = member<std::string>(json, "origin").value_or("measured");
+    if (!named<Origin>(origin, origin_names))
+      throw SnapshotError{formatted("its origin {} is unknown", in_quotes(origin))};
+    return Machine{.host = text_at(json, "host"),
+                   .origin = *named<Origin>(origin, origin_names),
+                   .taken_at = text_at(json, "taken_at"),
+                   .gpus = gpus_from(json["gpus"], "gpus", nullptr),
+                   .installation = installation_from(json["installation"])};
+  } catch (const SnapshotError& error) {
+    return bad_input("the snapshot is damaged: {}", error.what);
+  }
+}
 
 Result<std::vector<Machine>> parse_snapshots(std::string_view text, const FieldSet& wanted, const Lists& lists) {
   const std::pair<std::string_view, bool> wanted_lists[] = {{"processes", lists.processes},
@@ -164,7 +165,7 @@ Result<std::vector<Machine>> parse_snapshots(std::string_view text, const FieldS
     if (text.empty()) return machines;
     const auto json = Json::parse_front(text, is_wanted);
     if (!json) return bad_input("the snapshot is damaged: {}", json.error().message);
-    auto machine = machine_from(*json);
+    auto machine = parse_snapshot(*json);
     if (!machine) return failure(machine.error());
     machines.push_back(std::move(*machine));
   }

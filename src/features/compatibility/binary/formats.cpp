@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "base/text.hpp"
 #include "features/compatibility/binary/readers.hpp"
 
 namespace gpuscope::binary {
@@ -73,7 +74,7 @@ constexpr std::string_view package_extensions[] = {"whl", "zip", "egg", "jar"};
 
 /// In lower case; that of libcublas.so.13 is "so".
 std::string extension_of(std::string_view name) {
-  name = name.substr(name.find_last_of("/\\") + 1);
+  name = file_name(name);
   const auto version = name.rfind(".so.");
   if (version != std::string_view::npos && Version::parse(name.substr(version + 4))) return "so";
   const auto dot = name.rfind('.');

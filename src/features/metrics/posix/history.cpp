@@ -22,7 +22,7 @@ void inherit_identity(Gpu& gpu, const Gpu& before) {
 void mark_gone(WatchedGpu& watched) {
   Gpu gone;
   inherit_identity(gone, watched.gpu);
-  gone.set(field("state"), state_for(Reason::gpu_lost));
+  gone.set_state(State::lost);
   watched.gpu = std::move(gone);
   watched.nvlink_rate.reset();
 }

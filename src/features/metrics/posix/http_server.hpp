@@ -5,7 +5,7 @@
 #include <memory>
 #include <span>
 
-#include "os/lane.hpp"
+#include "os/deadline_thread.hpp"
 
 namespace gpuscope::serve {
 

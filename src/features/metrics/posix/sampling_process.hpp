@@ -3,7 +3,7 @@
 #include <gpuscope/system.hpp>
 #include <variant>
 
-#include "os/posix/fork.hpp"
+#include "os/worker.hpp"
 
 namespace gpuscope::serve {
 
@@ -30,25 +30,18 @@ using Report = std::variant<FixedFacts, Machine, XidReport, Error>;
 /// can crash or hang, so the server never opens it. One child at a time.
 class SamplingProcess {
  public:
-  SamplingProcess() = default;
-  SamplingProcess(const SamplingProcess&) = delete;
-  SamplingProcess& operator=(const SamplingProcess&) = delete;
-  ~SamplingProcess() { stop(); }
-
   [[nodiscard]] Result<void> start(const Schedule& schedule);
   /// Never waits: a process that is stuck in the driver ignores even SIGKILL.
-  void stop();
+  void stop() { worker_.reset(); }
 
-  [[nodiscard]] bool is_running() const { return child_.has_value(); }
+  [[nodiscard]] bool is_running() const { return worker_.has_value(); }
   /// Readable when there is something to receive; -1 if no child runs.
-  [[nodiscard]] int descriptor() const { return child_ ? child_->output.number() : -1; }
+  [[nodiscard]] int descriptor() const { return worker_ ? worker_->descriptor() : -1; }
   /// The reports that have arrived whole. Never waits.
   [[nodiscard]] std::vector<Report> receive();
 
  private:
-  std::optional<os::ForkedChild> child_;
-  std::string unread_;
-  std::vector<pid_t> dying_;
+  std::optional<os::Worker> worker_;
 };
 
 }  // namespace gpuscope::serve

@@ -71,7 +71,7 @@ class Supervisor {
     silent_at_ = stale_at_ = SteadyClock::now() + longest_gap();
     // Handles do not outlast a reset or a reloaded driver, so a lost GPU calls for a new process. A hung one does not:
     // it comes back by itself, and a new process might hang on it before reaching the others.
-    const auto lost = std::ranges::count(machine.gpus, std::optional(Reason::gpu_lost), reason_for_state);
+    const auto lost = std::ranges::count(machine.gpus, State::lost, &Gpu::state);
     const auto renewal = started_ + (lost == std::ssize(machine.gpus) ? longest_gap() : 60s);
     // Not at once: the Xid that explains the loss comes just behind the sample.
     start_at_ = lost != 0 && schedule_.system.is_live() ? std::max(renewal, SteadyClock::now() + 50ms) : never;

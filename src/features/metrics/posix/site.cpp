@@ -4,6 +4,7 @@
 
 #include "base/text.hpp"
 #include "features/metrics/exposition.hpp"
+#include "model/names.hpp"
 
 namespace gpuscope::serve {
 namespace {
@@ -62,8 +63,8 @@ std::vector<std::string> Site::troubles() const {
   if (!sample_) return {sample_.error().message};
   std::vector<std::string> lines;
   for (const WatchedGpu& watched : history_.observation().gpus) {
-    const auto state = watched.gpu.get<"state">();
-    if (state && state != "ok") lines.push_back(formatted("{}: {}", watched.gpu.label(), printable(*state)));
+    if (watched.gpu.answers()) continue;
+    lines.push_back(formatted("{}: {}", watched.gpu.label(), name_of(watched.gpu.state(), state_names)));
   }
   return lines;
 }
@@ -86,9 +87,8 @@ Page Site::metrics_page() {
 }
 
 Page Site::health_page() const {
-  const auto is_there = [](const Gpu& gpu) { return gpu.answers() || gpu.get<"state">() == "asleep"; };
   const auto lines = troubles();
-  return {sample_ && std::ranges::any_of(sample_->gpus, is_there) ? 200U : 503U,
+  return {sample_ && std::ranges::any_of(sample_->gpus, is_present) ? 200U : 503U,
           (lines.empty() ? "ok" : join(lines, "\n")) + '\n'};
 }
 

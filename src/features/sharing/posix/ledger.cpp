@@ -12,9 +12,9 @@
 #include "base/text.hpp"
 #include "base/units.hpp"
 #include "features/sharing/posix/process_mark.hpp"
+#include "os/deadline_thread.hpp"
 #include "os/environment.hpp"
 #include "os/host.hpp"
-#include "os/lane.hpp"
 #include "os/posix/descriptor.hpp"
 
 namespace gpuscope {

@@ -7,14 +7,14 @@ namespace gpuscope::cli {
 namespace {
 
 int run_run(const Arguments& arguments) {
-  if (arguments.has("--from"))
+  if (arguments.has(from_option))
     fail(bad_input("run needs the live machine, not --from; 'gpuscope sim' plays a recording"));
-  const Patience patience = patience_of(arguments);
-  Wish wish = wish_of(arguments);
-  wish.title = arguments.command.front();
-  const auto reservation = reserve(system_of(arguments), wish, patience);
+  const WaitOptions wait = wait_options_of(arguments);
+  PickOptions wanted = pick_options_of(arguments);
+  wanted.title = arguments.command.front();
+  const auto reservation = reserve(system_of(arguments), wanted, wait);
   if (!reservation) refuse(reservation.error(), Exit::own_failure);
-  remark_on(reservation->choice());
+  warn_about(reservation->choice());
 
   reservation->hand_over();
   const Error error = os::become(arguments.command);
@@ -38,7 +38,7 @@ extern const Command run_command{
         "Picks GPUs as 'gpuscope pick' does, reserves them, sets CUDA_VISIBLE_DEVICES, and becomes the command. The "
         "reservation ends when the command does, and binds only others who use gpuscope. Exits as the command does, "
         "or 125 if it gets no GPUs.",
-    .options = {wish_options, selection_options, source_options},
+    .options = {pick_options, selection_options, source_options},
     .examples = run_examples,
     .run = run_run,
     .style = Command::Style::runs_command};

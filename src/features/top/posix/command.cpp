@@ -21,7 +21,7 @@ extern const Command top_command{
         "Shows bars and plots of load, memory, power and temperature, how busy the multiprocessors and tensor cores "
         "really are, what throttles each GPU, who has reserved it, and its processes. Press ? for the keys, and q to "
         "quit.",
-    .options = {interval_option, selection_options, source_options},
+    .options = {only(interval_option), selection_options, source_options},
     .examples = top_examples,
     .run = run_top};
 

@@ -25,7 +25,7 @@ void write_summary(const Arguments& arguments, SampleLog& log, const Machine& ma
     log.write('\n' + summary_text(tally, time, log.style()));
   }
   // CSV has no room for it, and nobody should have to open a file to see it.
-  if (format == Format::csv || arguments.value("--output").value_or("-") != "-") {
+  if (format == Format::csv || arguments.value(output_option).value_or("-") != "-") {
     std::fputs(summary_text(tally, time, Style::of(stderr)).c_str(), stderr);
   }
 }
@@ -33,12 +33,12 @@ void write_summary(const Arguments& arguments, SampleLog& log, const Machine& ma
 }  // namespace
 
 int watch_a_command(const Arguments& arguments) {
-  if (arguments.has("--count")) fail(bad_input("--count does not go with a command, which is watched to its end"));
-  if (arguments.has("--from"))
+  if (arguments.has(count_option)) fail(bad_input("--count does not go with a command, which is watched to its end"));
+  if (arguments.has(from_option))
     fail(bad_input("a command runs on the live machine, not --from; 'gpuscope sim' plays a recording"));
   const auto interval = interval_of(arguments);
   // GPUs that the user has named are watched even if the command cannot see them.
-  const Selection selection = selection_of(arguments, arguments.has("--gpu") ? Scope::all : Scope::visible);
+  const Selection selection = selection_of(arguments, arguments.has(gpu_option) ? Scope::all : Scope::visible);
   SampleLog log(arguments, stderr);
   auto fields = ids_of(log.columns());
   Tally tally(fields);
@@ -56,9 +56,9 @@ int watch_a_command(const Arguments& arguments) {
   // Whatever fails from here on, this future's destructor waits for the command, so that it is never orphaned.
   auto ending = std::async(std::launch::async, [&] { return Ending{command->wait(), Sampler::Clock::now()}; });
   const auto record = [&](const Result<Machine>& sample) {
-    log.remark_on(sample ? *sample : Machine{.origin = first.origin, .warnings = {sample.error().message}});
+    log.warn_about(sample ? *sample : Machine{.origin = first.origin, .warnings = {sample.error().message}});
     if (sample) tally.add(*sample, Sampler::Clock::now() - start);
-    if (sample && !arguments.has("--quiet")) log.add(*sample);
+    if (sample && !arguments.has(quiet_option)) log.add(*sample);
   };
   record(first);
   while (ending.wait_until(sampler.due()) == std::future_status::timeout) record(sampler.sample());

@@ -3,7 +3,7 @@
 #include "base/text.hpp"
 #include "model/bus_id.hpp"
 #include "model/visible_devices.hpp"
-#include "os/child.hpp"
+#include "os/worker.hpp"
 #include "sources/nvidia/cuda/rows.hpp"
 #include "sources/recorded/snapshot.hpp"
 
@@ -87,7 +87,7 @@ CudaSource::Answer read_cuda(const CudaSource::Question& question) {
   if (status != cuda::SUCCESS) return failure(cuda::error_for(*api, status, "CUDA cannot list its devices"));
 
   FieldSet wanted = question.fields;
-  wanted.add(cuda::second_opinions);
+  wanted.add(cuda::fallback_fields);
   for (const cuda::Device device : devices) {
     Gpu& gpu = machine.gpus.emplace_back(read_cuda_device(*api, device, wanted));
     gpu.set(field("cuda.ordinal"), std::ssize(machine.gpus) - 1);
@@ -95,8 +95,6 @@ CudaSource::Answer read_cuda(const CudaSource::Question& question) {
   if (question.peer_access) add_peer_access(*api, devices, machine.gpus);
   return machine;
 }
-
-tl::unexpected<Error> cuda_timed_out() { return failure(ErrorKind::timed_out, "CUDA did not answer in time"); }
 
 }  // namespace
 
@@ -106,28 +104,41 @@ std::function<CudaSource::Answer()> CudaSource::ask(const Question& question, os
     return [self = *this, question, deadline] { return self.ask_child(question, deadline); };
   }
   const auto answer = std::make_shared<Answer>();
-  const auto ticket = std::make_shared<os::Lane::Ticket>(lane_.start([=] { *answer = read_cuda(question); }, deadline));
-  return [=] { return ticket->wait() ? std::move(*answer) : cuda_timed_out(); };
+  const auto pending =
+      std::make_shared<os::DeadlineThread::Pending>(thread_.start([=] { *answer = read_cuda(question); }, deadline));
+  return [=] { return pending->wait() ? std::move(*answer) : os::timed_out("CUDA"); };
 }
 
 CudaSource::Answer CudaSource::ask_child(const Question& question, os::Deadline deadline) const {
-  const std::lock_guard lock(memory_->mutex);
+  const std::lock_guard lock(cache_->mutex);
   const auto environment = cuda_environment();
-  if (memory_->machine && memory_->environment == environment && (memory_->peer_access || !question.peer_access)) {
-    return *memory_->machine;
+  if (cache_->machine && cache_->environment == environment && (cache_->peer_access || !question.peer_access)) {
+    return *cache_->machine;
   }
-  const auto probe = [question] {
-    const auto answer = read_cuda(question);
-    return answer ? snapshot_json(*answer, Commands::program_only).dump() : answer.error().message;
+  const auto job = [question](const os::Worker::Report&) {
+    return read_cuda(question).map(
+        [](const Machine& machine) { return snapshot_json(machine, Commands::program_only); });
   };
-  const auto text = os::run_in_child(probe, deadline);
-  if (!text && text.error().kind == ErrorKind::timed_out) return cuda_timed_out();
-  if (!text) return failure(text.error().kind, "CUDA does not start: " + text.error().message);
-  const auto machines = parse_snapshots(*text, FieldSet(all_fields()), {.peers = true});
-  if (!machines || machines->empty()) return failure(ErrorKind::driver_failed, *text);
-  memory_->environment = environment;
-  memory_->peer_access = question.peer_access;
-  return *(memory_->machine = machines->front());
+  auto machine = os::Worker("CUDA", job).wait(deadline).and_then(parse_snapshot);
+  if (!machine) return machine;
+  cache_->environment = environment;
+  cache_->peer_access = question.peer_access;
+  cache_->machine = *machine;
+  return machine;
+}
+
+Result<cuda::Api> CudaSource::open(os::Deadline deadline) const { return thread_.call("CUDA", &cuda::open, deadline); }
+
+Result<cuda::Device> CudaSource::handle(int ordinal, os::Deadline deadline) const {
+  const auto get_handle = [ordinal]() -> Result<cuda::Device> {
+    const auto api = cuda::open();
+    if (!api) return failure(api.error());
+    cuda::Device device = 0;
+    const auto status = api->cuDeviceGet(&device, ordinal);
+    if (status == cuda::SUCCESS) return device;
+    return failure(cuda::error_for(*api, status, formatted("cannot open cuda:{}", ordinal)));
+  };
+  return thread_.call("CUDA", get_handle, deadline);
 }
 
 }  // namespace gpuscope

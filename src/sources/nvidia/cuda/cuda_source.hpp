@@ -5,7 +5,7 @@
 
 #include "model/field_set.hpp"
 #include "model/visible_devices.hpp"
-#include "os/lane.hpp"
+#include "os/deadline_thread.hpp"
 #include "sources/nvidia/driver/cuda.hpp"
 
 namespace gpuscope {
@@ -24,9 +24,14 @@ class CudaSource {
   /// Returns at once, so that CUDA's slow start overlaps other work. Call the result to wait.
   [[nodiscard]] std::function<Answer()> ask(const Question& question, os::Deadline deadline) const;
 
+  /// Loads CUDA and calls cuInit in this process.
+  [[nodiscard]] Result<cuda::Api> open(os::Deadline deadline) const;
+  /// The CUdevice of an ordinal. It opens CUDA too.
+  [[nodiscard]] Result<cuda::Device> handle(int ordinal, os::Deadline deadline) const;
+
  private:
   /// What a child said, so that a sampler forks once. CUDA's answers do not change while its environment does not.
-  struct Memory {
+  struct Cache {
     std::mutex mutex;
     CudaEnvironment environment;
     bool peer_access = false;
@@ -35,8 +40,8 @@ class CudaSource {
 
   [[nodiscard]] Answer ask_child(const Question& question, os::Deadline deadline) const;
 
-  os::Lane lane_;
-  std::shared_ptr<Memory> memory_ = std::make_shared<Memory>();
+  os::DeadlineThread thread_;
+  std::shared_ptr<Cache> cache_ = std::make_shared<Cache>();
 };
 
 }  // namespace gpuscope

@@ -21,7 +21,7 @@ bool is_whole(const Gpu& gpu) {
   return mig ? !*mig : mig.error() == Reason::not_supported || mig.error() == Reason::driver_too_old;
 }
 
-const Gpu* twin_of(const Gpu& gpu, const Machine& cuda) {
+const Gpu* find_cuda_device(const Gpu& gpu, const Machine& cuda) {
   const auto uuid = gpu.get<"uuid">();
   const auto found = std::ranges::find_if(cuda.gpus, [&](const Gpu& device) {
     if (uuid && device.get<"uuid">()) return uuid_digits(*uuid) == uuid_digits(*device.get<"uuid">());
@@ -31,23 +31,25 @@ const Gpu* twin_of(const Gpu& gpu, const Machine& cuda) {
   return found == cuda.gpus.end() ? nullptr : &*found;
 }
 
-void join_one(Gpu& gpu, const Gpu* twin, Reason otherwise, const FieldSet& wanted) {
+void join_one(Gpu& gpu, const Gpu* cuda_device, Reason otherwise, const FieldSet& wanted) {
   for (const FieldId id : wanted.ids()) {
     if (id == cuda_ordinal || cuda::is_cuda_only(id))
-      gpu.set(id, twin != nullptr ? twin->reading(id) : no_reading(otherwise));
+      gpu.set(id, cuda_device != nullptr ? cuda_device->reading(id) : no_reading(otherwise));
   }
-  for (const FieldId id : cuda::second_opinions) {
-    if (twin != nullptr && wanted.contains(id) && !gpu.reading(id) && twin->reading(id)) gpu.set(id, twin->reading(id));
+  for (const FieldId id : cuda::fallback_fields) {
+    if (cuda_device != nullptr && wanted.contains(id) && !gpu.reading(id) && cuda_device->reading(id))
+      gpu.set(id, cuda_device->reading(id));
   }
 }
 
-void join_peers(Gpu& gpu, const Gpu* twin, Reason otherwise) {
+void join_peers(Gpu& gpu, const Gpu* cuda_device, Reason otherwise) {
   if (!gpu.peers) return;
   for (Peer& peer : *gpu.peers) {
     Gpu other;
     other.set(field("pci.bus_id"), peer.bus_id);
-    const Peer* seen = twin != nullptr ? find_peer(*twin, other) : nullptr;
-    if (twin == nullptr || twin->peers) peer.access = seen != nullptr ? seen->access : no_reading(otherwise);
+    const Peer* seen = cuda_device != nullptr ? find_peer(*cuda_device, other) : nullptr;
+    if (cuda_device == nullptr || cuda_device->peers)
+      peer.access = seen != nullptr ? seen->access : no_reading(otherwise);
   }
 }
 
@@ -71,9 +73,9 @@ bool predict_ordinals(Machine& machine, const CudaEnvironment& environment) {
   return true;
 }
 
-bool needs_second_opinion(const Machine& machine, const FieldSet& wanted) {
+bool needs_cuda_fallback(const Machine& machine, const FieldSet& wanted) {
   return std::ranges::any_of(machine.gpus, [&](const Gpu& gpu) {
-    return gpu.get<"state">() == "ok" && std::ranges::any_of(cuda::second_opinions, [&](FieldId id) {
+    return gpu.get<"state">() && gpu.answers() && std::ranges::any_of(cuda::fallback_fields, [&](FieldId id) {
              return wanted.contains(id) && !gpu.reading(id);
            });
   });
@@ -91,12 +93,13 @@ void join_cuda(Machine& machine, const Result<Machine>& cuda, const FieldSet& wa
 
   for (std::size_t position = 0; position < machine.gpus.size(); ++position) {
     Gpu& gpu = machine.gpus[position];
-    const Gpu* twin = cuda && gpu.answers() ? twin_of(gpu, *cuda) : nullptr;
+    const Gpu* cuda_device = cuda && gpu.answers() ? find_cuda_device(gpu, *cuda) : nullptr;
     const bool meant = std::ranges::count(named.positions, position) != 0;
     const auto reason = gpu.answers() ? otherwise : meant ? *reason_for_state(gpu) : Reason::hidden;
-    join_one(gpu, twin, reason, wanted);
-    join_peers(gpu, twin, reason);
-    for (Gpu& instance : gpu.instances) join_one(instance, cuda ? twin_of(instance, *cuda) : nullptr, reason, wanted);
+    join_one(gpu, cuda_device, reason, wanted);
+    join_peers(gpu, cuda_device, reason);
+    for (Gpu& instance : gpu.instances)
+      join_one(instance, cuda ? find_cuda_device(instance, *cuda) : nullptr, reason, wanted);
   }
 }
 

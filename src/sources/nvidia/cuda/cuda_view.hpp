@@ -9,15 +9,15 @@
 namespace gpuscope {
 
 /// What predict_ordinals and join_cuda look at.
-inline constexpr FieldId identity_clues[] = {field("name"), field("uuid"), field("pci.bus_id"), field("pci.device_id"),
-                                             field("mig.mode.current")};
+inline constexpr FieldId matching_fields[] = {field("name"), field("uuid"), field("pci.bus_id"), field("pci.device_id"),
+                                              field("mig.mode.current")};
 
 /// Sets every cuda.ordinal, if they follow from the environment alone. That holds for healthy GPUs without MIG that
 /// are identical or in bus order: on mixed cards, CUDA's own order is no simple sort.
 [[nodiscard]] bool predict_ordinals(Machine& machine, const CudaEnvironment& environment);
 
 /// Whether NVML left a wanted field of a working GPU open that CUDA may know.
-[[nodiscard]] bool needs_second_opinion(const Machine& machine, const FieldSet& wanted);
+[[nodiscard]] bool needs_cuda_fallback(const Machine& machine, const FieldSet& wanted);
 
 /// Adds CUDA's readings to the GPU or MIG instance of the same UUID, and says of the others why they have none.
 void join_cuda(Machine& machine, const Result<Machine>& cuda, const FieldSet& wanted,

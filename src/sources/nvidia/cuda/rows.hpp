@@ -16,7 +16,7 @@ struct AttributeRow {
 [[nodiscard]] std::span<const AttributeRow> attribute_rows();
 
 /// Fields that CUDA is asked for only when NVML has no answer.
-inline constexpr FieldId second_opinions[] = {field("name"), field("compute_cap"), field("sm.count"),
+inline constexpr FieldId fallback_fields[] = {field("name"), field("compute_cap"), field("sm.count"),
                                               field("memory.bus_width")};
 
 /// Whether CUDA alone has this field, so that to read it initialises CUDA in this process.

@@ -13,7 +13,10 @@ Result<Api> load() {
 Result<Api> open() {
   auto api = load();
   const Status status = api ? api->cuInit(0) : SUCCESS;
-  return status == SUCCESS ? api : failure(error_for(*api, status, "CUDA does not start"));
+  if (status == SUCCESS) return api;
+  Error error = error_for(*api, status, "CUDA does not start");
+  if (status == ERROR_NOT_INITIALIZED) error.message += formatted(": {}; {}", forked_cause, forked_cure);
+  return failure(error);
 }
 
 std::optional<Api> already_open() {
@@ -22,6 +25,8 @@ std::optional<Api> already_open() {
   if (!library || Function<int*>(library->find("cuDeviceGetCount"))(&count) != SUCCESS) return std::nullopt;
   return Api{*library};
 }
+
+os::Worker::Place worker_place() { return already_open() ? os::Worker::Place::thread : os::Worker::Place::child; }
 
 std::optional<std::pair<const char*, const char*>> known_status(Status status) {
   switch (status) {

@@ -3,6 +3,7 @@
 #include "model/driver_statuses.hpp"
 #include "model/uuid.hpp"
 #include "os/library.hpp"
+#include "os/worker.hpp"
 #include "sources/nvidia/driver/entry_point.hpp"
 
 namespace gpuscope::cuda {
@@ -36,6 +37,9 @@ struct Api {
 [[nodiscard]] Result<Api> open();
 /// The driver, if this process has initialised it already.
 [[nodiscard]] std::optional<Api> already_open();
+
+/// Where work with CUDA goes: into a child, unless this process has started CUDA, which its children then cannot use.
+[[nodiscard]] os::Worker::Place worker_place();
 
 struct StatusText {
   std::string name;

@@ -1,10 +1,12 @@
 #include "sources/nvidia/driver/nvml.hpp"
 
 #include "base/text.hpp"
+#include "os/fork.hpp"
 
 namespace gpuscope::nvml {
 
 Result<std::shared_ptr<const Api>> open() {
+  const os::ForkDelay delay;
   const auto library = os::SharedLibrary::open(os::DriverLibrary::nvml);
   if (!library) return failure(ErrorKind::no_driver, "no NVIDIA driver is installed: " + library.error().message);
   auto api = std::make_unique<const Api>(Api{*library});
@@ -16,6 +18,7 @@ Result<std::shared_ptr<const Api>> open() {
     return failure(error_for(*api, status, attempt));
   }
   return std::shared_ptr<const Api>(api.release(), [](const Api* last) {
+    const os::ForkDelay delay_again;
     last->nvmlShutdown();
     delete last;
   });

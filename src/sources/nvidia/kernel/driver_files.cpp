@@ -128,7 +128,8 @@ std::vector<Gpu> read_without_waking() {
     gpu.set(field("index"), std::ssize(gpus) - 1);
     gpu.set(field("pci.bus_id"), bus.text());
     gpu.set(field("driver_version"), driver_version());
-    gpu.set(field("state"), sleeps(bus) ? Reading<Value>(state_for(Reason::asleep)) : no_reading(Reason::asleep));
+    gpu.set(field("state"), no_reading(Reason::asleep));
+    if (sleeps(bus)) gpu.set_state(State::asleep);
   }
   return gpus;
 }

@@ -20,7 +20,7 @@ std::vector<Card> cards_on_bus() {
     if (!os::read_attribute(folder + "/class").value_or("").starts_with("0x03")) continue;
     if (!os::link_target(folder + "/physfn").empty()) continue;  // A virtual function, for a guest's vGPU.
     const std::string driver = os::link_target(folder + "/driver");
-    cards.push_back({bus->text(), std::string(split(driver, '/').back())});
+    cards.push_back({bus->text(), std::string(file_name(driver))});
   }
   return cards;
 }

@@ -1,5 +1,7 @@
 #include "sources/nvidia/nvml/device.hpp"
 
+#include <gpuscope/architecture.hpp>
+
 #include "base/text.hpp"
 #include "model/names.hpp"
 #include "os/host.hpp"
@@ -49,9 +51,6 @@ namespace {
 constexpr FieldId memory_fields[] = {field("memory.total"), field("memory.used"), field("memory.free"),
                                      field("memory.shared_with_host")};
 
-// Systems on a chip: Jetson and GB10. Only these take the host's memory for their own, never a failing discrete card.
-constexpr Capability integrated_gpus[] = {{3, 2}, {5, 3}, {6, 2}, {7, 2}, {8, 7}, {10, 1}, {11, 0}, {12, 1}};
-
 bool wants_any(const FieldSet& wanted, std::span<const FieldId> ids) {
   return std::ranges::any_of(ids, [&](FieldId id) { return wanted.contains(id); });
 }
@@ -60,8 +59,9 @@ bool is_settled(const Reading<Value>& reading) {
   return reading || reading.error() == Reason::not_supported || reading.error() == Reason::driver_too_old;
 }
 
+// Only a system on a chip takes the host's memory for its own, never a failing discrete card.
 void report_shared_memory(Gpu& gpu, const Reading<Value>& own_memory, const Reading<Version>& capability) {
-  const bool integrated = capability && std::ranges::count(integrated_gpus, Capability::of(*capability)) != 0;
+  const bool integrated = capability && is_integrated(Capability::of(*capability));
   gpu.set(field("memory.shared_with_host"), capability ? Reading<Value>(integrated) : no_reading(capability.error()));
   if (!integrated || own_memory != no_reading(Reason::not_supported)) return;
   if (const auto host = kernel::host_memory()) {
@@ -98,16 +98,16 @@ void DeviceReader::read(const FieldSet& wanted, const Lists& lists, Progress& pr
       if (wanted.contains(id)) gpu.set(id, reading);
     }
   });
-  std::string state = "ok";
+  State state = State::ok;
   if (const auto device = handle(); !device) {
     state = state_for(reason_for(device.error().driver_code));
   } else {
     Calls calls(*api_, *device);
     if (calls.answers()) read_fields(calls, wanted, progress);
     if (!calls.lost) read_lists(calls, wanted, lists, progress);
-    if (calls.lost) state = state_for(Reason::gpu_lost);
+    if (calls.lost) state = State::lost;
   }
-  progress.update([&](Gpu& gpu) { gpu.set(field("state"), state); });
+  progress.update([&](Gpu& gpu) { gpu.set_state(state); });
 }
 
 void DeviceReader::read_fields(Calls& calls, const FieldSet& wanted, Progress& progress) {

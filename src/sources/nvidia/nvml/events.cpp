@@ -49,7 +49,7 @@ XidListener::XidListener(unsigned index) : subscription_(std::make_shared<Subscr
 
 Reading<std::vector<std::int64_t>> XidListener::collect(os::Deadline deadline) {
   if (unsupported_) return no_reading(Reason::not_supported);
-  auto codes = lane_.fetch([subscription = subscription_] { return subscription->drain(); }, deadline)
+  auto codes = thread_.fetch([subscription = subscription_] { return subscription->drain(); }, deadline)
                    .value_or(no_reading(Reason::timed_out));
   unsupported_ = codes == no_reading(Reason::not_supported) || codes == no_reading(Reason::driver_too_old);
   return codes;

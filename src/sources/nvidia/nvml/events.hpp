@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "os/lane.hpp"
+#include "os/deadline_thread.hpp"
 #include "sources/nvidia/driver/nvml.hpp"
 
 namespace gpuscope::nvml {
@@ -18,7 +18,7 @@ class XidListener {
 
  private:
   class Subscription;
-  os::Lane lane_;
+  os::DeadlineThread thread_;
   std::shared_ptr<Subscription> subscription_;
   bool unsupported_ = false;
 };

@@ -20,7 +20,7 @@ Result<std::shared_ptr<const Driver>> start_nvml() {
   if (count > 1024) return failure(ErrorKind::driver_failed, "the NVIDIA driver gives an impossible number of GPUs");
   Driver driver{*api};
   for (unsigned index = 0; index < count; ++index) {
-    driver.slots.emplace_back(new NvmlSource::Slot{.reader{*api, index}});
+    driver.slots.emplace_back(new NvmlSource::GpuSlot{.reader{*api, index}});
   }
   return std::make_shared<const Driver>(std::move(driver));
 }
@@ -42,7 +42,7 @@ void add_peers(const Driver& driver, std::vector<Gpu>& gpus, os::Deadline deadli
         return first && second ? nvml::read_path(*api, *first, *second) : no_reading(Reason::gpu_lost);
       };
       Peer& peer = gpus[from].peers->emplace_back(nvlink_peer(gpus[from], gpus[to]));
-      peer.path = driver.slots[from]->lane.fetch(ask, deadline).value_or(no_reading(Reason::timed_out));
+      peer.path = driver.slots[from]->thread.fetch(ask, deadline).value_or(no_reading(Reason::timed_out));
     }
   }
 }
@@ -60,8 +60,7 @@ Result<std::shared_ptr<const Driver>> NvmlSource::open(os::Deadline deadline) co
     opening->driver = driver.value_or(nullptr);
     return driver;
   };
-  return opening_->lane.fetch(start, deadline)
-      .value_or(failure(ErrorKind::timed_out, "the NVIDIA driver did not answer in time"));
+  return opening_->thread.call("the NVIDIA driver", start, deadline);
 }
 
 std::vector<Gpu> NvmlSource::read(const Driver& driver, const FieldSet& wanted, const Lists& lists,
@@ -69,7 +68,7 @@ std::vector<Gpu> NvmlSource::read(const Driver& driver, const FieldSet& wanted, 
   struct Job {
     std::size_t index;
     std::shared_ptr<nvml::Progress> progress = std::make_shared<nvml::Progress>();
-    os::Lane::Ticket ticket{};
+    os::DeadlineThread::Pending pending{};
   };
   std::vector<Job> jobs;
   for (std::size_t index = 0; index < driver.slots.size(); ++index) {
@@ -84,12 +83,12 @@ std::vector<Gpu> NvmlSource::read(const Driver& driver, const FieldSet& wanted, 
   std::vector<Gpu> gpus(driver.slots.size());
   const bool alone = jobs.size() == 1;
   for (Job& job : jobs) {
-    if (!alone) job.ticket = driver.slots[job.index]->lane.start(work(job), deadline);
+    if (!alone) job.pending = driver.slots[job.index]->thread.start(work(job), deadline);
   }
   for (Job& job : jobs) {
-    const bool in_time = alone ? driver.slots[job.index]->lane.run(work(job), deadline) : job.ticket.wait();
+    const bool in_time = alone ? driver.slots[job.index]->thread.run(work(job), deadline) : job.pending.wait();
     gpus[job.index] = job.progress->take();
-    if (!in_time) gpus[job.index].set(field("state"), state_for(Reason::timed_out));
+    if (!in_time) gpus[job.index].set_state(State::timeout);
   }
   for (std::int64_t index = 0; index < std::ssize(gpus); ++index) gpus[index].set(field("index"), index);
   if (lists.peers) add_peers(driver, gpus, deadline);

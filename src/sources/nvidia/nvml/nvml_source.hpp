@@ -1,6 +1,6 @@
 #pragma once
 
-#include "os/lane.hpp"
+#include "os/deadline_thread.hpp"
 #include "sources/nvidia/nvml/device.hpp"
 
 namespace gpuscope {
@@ -11,13 +11,13 @@ using GpuIndices = std::optional<std::vector<std::int64_t>>;
 /// All the machine's GPUs through NVML: side by side, and never waiting past a deadline for one that hangs.
 class NvmlSource {
  public:
-  struct Slot {
-    os::Lane lane;
+  struct GpuSlot {
+    os::DeadlineThread thread;
     nvml::DeviceReader reader;
   };
   struct Driver {
     std::shared_ptr<const nvml::Api> api;
-    std::vector<std::shared_ptr<Slot>> slots;  ///< By index
+    std::vector<std::shared_ptr<GpuSlot>> slots;  ///< By index
   };
 
   [[nodiscard]] bool is_open() const;
@@ -30,7 +30,7 @@ class NvmlSource {
 
  private:
   struct Opening {
-    os::Lane lane;
+    os::DeadlineThread thread;
     std::mutex mutex;
     std::shared_ptr<const Driver> driver;
 

@@ -1,4 +1,4 @@
-#include "os/lane.hpp"
+#include "os/deadline_thread.hpp"
 
 #include <atomic>
 #include <mutex>
@@ -8,7 +8,7 @@
 
 namespace gpuscope::os {
 
-struct Lane::State {
+struct DeadlineThread::State {
   std::timed_mutex busy;
   std::atomic<Deadline> due = Deadline::max();  // Of the job that is running
 
@@ -26,26 +26,26 @@ struct Lane::State {
   }
 };
 
-bool Lane::Ticket::wait() {
+bool DeadlineThread::Pending::wait() {
   if (!done_.valid()) return false;
   return (deadline_ == Deadline::max() || done_.wait_until(deadline_) == std::future_status::ready) && done_.get();
 }
 
-Lane::Lane() : state_(std::make_shared<State>()) {}
+DeadlineThread::DeadlineThread() : state_(std::make_shared<State>()) {}
 
-Lane::Ticket Lane::start(std::function<void()> job, Deadline deadline) const {
+DeadlineThread::Pending DeadlineThread::start(std::function<void()> job, Deadline deadline) const {
   if (std::chrono::steady_clock::now() > std::min(state_->due.load(), deadline)) return {};
   const auto task =
       std::make_shared<std::packaged_task<bool()>>([state = state_, job = std::move(job), deadline]() mutable {
         // The job's belongings go before anyone is told, so that the last owner is the caller and not this thread.
         return state->perform(std::exchange(job, nullptr), deadline);
       });
-  Ticket ticket(task->get_future(), deadline);
+  Pending pending(task->get_future(), deadline);
   start_detached([task] { (*task)(); });
-  return ticket;
+  return pending;
 }
 
-bool Lane::run(std::function<void()> job, Deadline deadline) const {
+bool DeadlineThread::run(std::function<void()> job, Deadline deadline) const {
   return deadline == Deadline::max() ? state_->perform(job, deadline) : start(std::move(job), deadline).wait();
 }
 

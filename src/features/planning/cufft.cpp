@@ -1,4 +1,4 @@
-#include "sources/nvidia/driver/cufft.hpp"
+#include "features/planning/cufft.hpp"
 
 #include "base/text.hpp"
 #include "os/environment.hpp"

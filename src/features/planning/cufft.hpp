@@ -22,7 +22,7 @@ struct Api {
   os::SharedLibrary library;
 
 #define GPUSCOPE_CUFFT_FUNCTION(name, ...) Function<__VA_ARGS__> name{library.find(#name)};
-#include "sources/nvidia/driver/cufft_functions.inc"
+#include "features/planning/cufft_functions.inc"
 };
 
 /// The newest cuFFT that a driver for this major version of CUDA runs.

@@ -1,0 +1,40 @@
+#include "cli/print_machines.hpp"
+
+#include "base/text.hpp"
+#include "os/files.hpp"
+
+namespace gpuscope::cli {
+
+void print_text(std::span<const Machine> machines, const std::string& text) {
+  const std::string label = provenance(machines);
+  print(label.empty() ? text : formatted("{}\n{}", Style::of(stdout).paint(label, Tone::warning), text));
+}
+
+void print_csv(std::span<const Machine> machines, const std::string& csv) {
+  if (const std::string label = provenance(machines); !label.empty()) warn(label);
+  print(csv);
+}
+
+void write_output(const Arguments& arguments, const std::string& text) {
+  const auto path = arguments.value(output_option).value_or("-");
+  if (path == "-") return print(text);
+  must(os::replace_file(path, text));
+}
+
+void print_readings(const Arguments& arguments, const LoadedMachines& loaded, std::vector<Column> columns) {
+  if (loaded.fleet && std::ranges::count(columns, field("host"), &Column::id) == 0) {
+    columns.insert(columns.begin(), {"host", field("host")});
+  }
+  const bool header = !arguments.has(no_header_option);
+  switch (format_of(arguments)) {
+    case Format::json: return print_json(readings_json(loaded.machines, columns));
+    case Format::csv: return print_csv(loaded.machines, readings_csv(loaded.machines, columns, header));
+    case Format::text:
+      if (loaded.gpu_count() == 0) return;
+      const std::string table = readings_table(loaded.machines, columns, header).render(Style::of(stdout));
+      // With no headings a script is reading, so the label goes to standard error.
+      return header ? print_text(loaded.machines, table) : print_csv(loaded.machines, table);
+  }
+}
+
+}  // namespace gpuscope::cli

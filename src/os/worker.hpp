@@ -1,0 +1,51 @@
+#pragma once
+
+#include <functional>
+#include <gpuscope/result.hpp>
+#include <memory>
+
+#include "base/json.hpp"
+#include "os/deadline_thread.hpp"
+
+namespace gpuscope::os {
+
+/// Runs a job that may hang, crash or start CUDA, so that this process stays as it was. The job must own all that it
+/// touches. Its own Error comes back whole; a crash is driver_failed, and a missed deadline timed_out.
+class Worker {
+ public:
+  /// Sends progress. False once nobody listens, which is how a job on a thread learns that it should end.
+  using Report = std::function<bool(Json progress)>;
+  using Job = std::function<Result<Json>(const Report& report)>;
+  using OnProgress = std::function<void(const Json& progress)>;
+
+  enum class Place {
+    child,   ///< A forked process, which dies with the thread that starts it. Windows cannot fork, and takes a thread
+    thread,  ///< For CUDA work in a process that has started CUDA, whose children cannot use it
+  };
+
+  /// `name` is the subject of messages, as in "CUDA did not answer in time".
+  Worker(std::string name, Job job, Place place = Place::child);
+  Worker(Worker&&) noexcept;
+  Worker& operator=(Worker&&) noexcept;
+  /// Kills a child or leaves a thread behind. It never waits: a process stuck in the driver ignores even SIGKILL.
+  ~Worker();
+
+  /// Hands on progress until the job ends, and then gives its result. Nothing if it is still running at `until`.
+  [[nodiscard]] std::optional<Result<Json>> poll(Deadline until, const OnProgress& on_progress = {});
+  /// The same, but a job that is late is stopped.
+  [[nodiscard]] Result<Json> wait(Deadline deadline, const OnProgress& on_progress = {});
+
+  /// For an event loop: readable when poll has something. -1 unless a child is running.
+  [[nodiscard]] int descriptor() const;
+  /// How many children have been stopped and have not yet gone.
+  [[nodiscard]] static int dying_children();
+
+  class Channel;
+
+ private:
+  std::string name_;
+  std::unique_ptr<Channel> channel_;  ///< Null once the job has ended
+  Result<Json> result_;
+};
+
+}  // namespace gpuscope::os

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <gpuscope/request.hpp>
+
+namespace gpuscope {
+
+/// A machine that can be read: the live one, a recording, or one that is elsewhere. Safe across threads and forks.
+class Source {
+ public:
+  virtual ~Source() = default;
+
+  /// The GPUs that the selection names and shows, with at least the fields of the request and of its condition.
+  /// System applies the condition and decides `health`, so that every source gives the same verdicts.
+  [[nodiscard]] virtual Result<Machine> read(const Request& request, std::chrono::nanoseconds timeout) const = 0;
+};
+
+}  // namespace gpuscope
