@@ -26,6 +26,18 @@ template <class T>
   return std::get<T>(std::move(*reading));
 }
 
+/// The Slurm job, Kubernetes pod or container that something belongs to. A name is empty where there is none, and has
+/// no reading where it could not be found out, as without permission.
+struct Workload {
+  Reading<std::string> job{};  ///< Slurm's number
+  Reading<std::string> pod{};
+  Reading<std::string> pod_namespace{};
+  Reading<std::string> container{};  ///< Its name in the pod, or else the first 12 digits of its id
+  Reading<std::string> pod_uid{};
+
+  friend bool operator==(const Workload&, const Workload&) = default;
+};
+
 struct Process {
   std::int64_t pid = 0;
   // These three are empty when the process has gone, or lies outside this container.
@@ -38,6 +50,33 @@ struct Process {
   Reading<std::int64_t> load = no_reading(Reason::not_recorded);  ///< Percent
   std::optional<std::int64_t> gpu_instance;                       ///< Under MIG
   std::optional<std::int64_t> compute_instance;
+  Workload workload{};
+  std::string started_at{};                                              ///< RFC 3339; empty if unknown
+  Reading<double> cpu_time = no_reading(Reason::not_recorded);           ///< Seconds since it started, on all CPUs
+  Reading<std::int64_t> host_memory = no_reading(Reason::not_recorded);  ///< Resident bytes
+};
+
+/// Someone who holds a GPU, in one or more of three ways.
+struct Owner {
+  std::string user;  ///< Empty if unknown
+  Workload workload{};
+  bool running = false;    ///< Has a process that computes on it
+  bool allocated = false;  ///< Was given it by Slurm or Kubernetes
+  bool reserved = false;   ///< Has reserved it through gpuscope
+
+  friend bool operator==(const Owner&, const Owner&) = default;
+};
+
+/// A process that holds a reservation, or waits for one.
+struct Holder {
+  std::vector<std::string> uuids;  ///< The GPUs that it holds, or among which it waits
+  std::string user;
+  std::int64_t pid = 0;                  ///< As its own container numbers it
+  std::string program;                   ///< Without its arguments, which may hold secrets
+  std::string since;                     ///< RFC 3339
+  std::int64_t count = 1;                ///< How many GPUs it holds, or waits for
+  std::optional<std::int64_t> memory{};  ///< The bytes that it has declared on each; nothing for whole GPUs
+  bool stopped = false;                  ///< As by Ctrl-Z. A stopped waiter keeps its place, and is passed over
 };
 
 struct Fan {
@@ -103,6 +142,8 @@ class GPUSCOPE_API Gpu {
   Reading<std::vector<Peer>> peers = no_reading(Reason::not_recorded);
   std::vector<Gpu> instances;
   std::vector<FieldId> inferred;  ///< Fields worked out from the product's name, not reported by a driver
+  /// Empty for a GPU that nobody is known to hold. Under MIG, those of all its instances.
+  Reading<std::vector<Owner>> owners = no_reading(Reason::not_recorded);
 
  private:
   std::vector<Entry> entries_;
@@ -117,6 +158,14 @@ enum class Origin {
 /// The state of the driver around the GPUs, which diagnose() reads.
 struct Installation;
 
+/// How busy the CPUs and the memory around the GPUs are.
+struct HostLoad {
+  Reading<double> load_average = no_reading(Reason::not_recorded);  ///< Over the last minute
+  Reading<std::int64_t> cpus = no_reading(Reason::not_recorded);
+  Reading<std::int64_t> memory_used = no_reading(Reason::not_recorded);  ///< Bytes, without caches that can be dropped
+  Reading<std::int64_t> memory_total = no_reading(Reason::not_recorded);
+};
+
 /// One machine at one moment.
 struct Machine {
   std::string host;
@@ -127,6 +176,9 @@ struct Machine {
   std::vector<std::string> warnings;                 ///< GPUs that did not answer or were left out, and why
   std::shared_ptr<const Installation> installation;  ///< From examine(), a snapshot, or a reading of `health`
   std::vector<Finding> findings{};  ///< Why some `health` is not ok, if that field was read. The gravest first
+  Reading<std::vector<Holder>> reservations = no_reading(Reason::not_recorded);
+  Reading<std::vector<Holder>> waiting = no_reading(Reason::not_recorded);  ///< The queue, in order
+  std::optional<HostLoad> host_load{};
 
   /// It was recorded while its driver did not work, so it shows none of its GPUs.
   [[nodiscard]] bool has_dead_driver() const { return gpus.empty() && installation; }

@@ -15,7 +15,7 @@ struct Selection {
   std::vector<std::string> ignored_findings{};
 };
 
-/// The lists that hang from a Gpu.
+/// The lists that hang from a Gpu or a Machine.
 struct Lists {
   bool instances = false;
   bool processes = false;
@@ -23,7 +23,10 @@ struct Lists {
   bool fans = false;
   bool links = false;
   bool peers = false;
-  bool peer_access = false;  ///< Also Peer::access, which starts CUDA in a child process
+  bool peer_access = false;   ///< Also Peer::access, which starts CUDA in a child process
+  bool owners = false;        ///< Gpu::owners. It brings the processes and the reservations with it
+  bool reservations = false;  ///< Machine::reservations and Machine::waiting
+  bool host_load = false;     ///< Machine::host_load
 };
 
 /// What to read. Only the sources and calls that it needs are touched.
@@ -35,7 +38,15 @@ struct Request {
   /// All that a snapshot holds.
   [[nodiscard]] static Request everything() {
     return {all_fields(),
-            {.instances = true, .processes = true, .fans = true, .links = true, .peers = true, .peer_access = true}};
+            {.instances = true,
+             .processes = true,
+             .fans = true,
+             .links = true,
+             .peers = true,
+             .peer_access = true,
+             .owners = true,
+             .reservations = true,
+             .host_load = true}};
   }
 };
 

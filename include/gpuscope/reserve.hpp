@@ -15,6 +15,11 @@ struct PickOptions {
   bool by_index = false;          ///< Name them by number, which holds only under CUDA_DEVICE_ORDER=PCI_BUS_ID
   std::vector<CodeFile> program;  ///< Only GPUs that can run these files, from inspect()
   std::string title;              ///< What others are shown in place of this program's name
+  /// Reserve only this many bytes of each GPU, which others who declare their memory may then share. Nothing holds
+  /// a program to what it declares.
+  std::optional<std::int64_t> memory{};
+  /// Stands in for the inherited CUDA_VISIBLE_DEVICES: UUIDs joined by commas, or "all".
+  std::optional<std::string> allowed{};
 };
 
 struct Choice {
@@ -64,15 +69,6 @@ class GPUSCOPE_API Reservation {
 /// Fails with no_match as pick does, and at once if waiting could never help. Only on Linux, and not for a recording.
 [[nodiscard]] GPUSCOPE_API Result<Reservation> reserve(const System& system, const PickOptions& wanted = {},
                                                        const WaitOptions& wait = {});
-
-/// A process that holds a reservation.
-struct Holder {
-  std::vector<std::string> uuids;
-  std::string user;
-  std::int64_t pid = 0;  ///< As its own container numbers it
-  std::string program;   ///< Without its arguments, which may hold secrets
-  std::string since;     ///< RFC 3339
-};
 
 /// Every reservation on this machine.
 [[nodiscard]] GPUSCOPE_API Result<std::vector<Holder>> holders();

@@ -65,6 +65,22 @@ std::string timestamp(std::chrono::system_clock::time_point moment) {
                    time.subseconds().count());
 }
 
+std::optional<std::chrono::sys_seconds> parse_timestamp(std::string_view text) {
+  namespace chrono = std::chrono;
+  constexpr std::string_view shape = "0000-00-00T00:00:00";
+  const auto fits = [](char mark, char letter) {
+    return mark == '0' ? letter >= '0' && letter <= '9' : letter == mark;
+  };
+  if (!std::ranges::equal(shape, text.substr(0, shape.size()), fits) || !text.ends_with('Z')) return std::nullopt;
+  const auto number = [&](std::size_t start, std::size_t digits) {
+    return static_cast<int>(*parse_integer(text.substr(start, digits)));
+  };
+  const auto date = chrono::year(number(0, 4)) / number(5, 2) / number(8, 2);
+  if (!date.ok()) return std::nullopt;
+  return chrono::sys_days(date) + chrono::hours(number(11, 2)) + chrono::minutes(number(14, 2)) +
+         chrono::seconds(number(17, 2));
+}
+
 std::string to_range_list(const std::vector<int>& ascending) {
   std::vector<std::string> ranges;
   for (std::size_t first = 0, last = 0; first < ascending.size(); first = ++last) {

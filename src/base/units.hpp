@@ -2,6 +2,7 @@
 
 #include <chrono>
 #include <gpuscope/result.hpp>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -36,6 +37,8 @@ inline constexpr Multiple time_units[] = {{"", 1},   {"us", 1e-6}, {"ms", 1e-3},
 
 /// RFC 3339 in UTC, to the millisecond.
 [[nodiscard]] std::string timestamp(std::chrono::system_clock::time_point moment);
+/// The reverse, to the second, for UTC alone.
+[[nodiscard]] std::optional<std::chrono::sys_seconds> parse_timestamp(std::string_view text);
 
 /// {0, 1, 2, 8} is "0-2,8", as the kernel writes sets of CPUs.
 [[nodiscard]] std::string to_range_list(const std::vector<int>& ascending);

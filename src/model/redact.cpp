@@ -4,6 +4,7 @@
 
 #include "base/text.hpp"
 #include "model/installation.hpp"
+#include "model/record_members.hpp"
 #include "model/uuid.hpp"
 
 namespace gpuscope {
@@ -21,6 +22,31 @@ std::string scrambled(std::string_view uuid) {
   return std::string(uuid.substr(0, has_prefix ? 4 : 0)) + uuid_text(bytes);
 }
 
+void redact_member(std::string& text, std::string_view replacement) {
+  if (!text.empty() && !replacement.empty()) text = replacement;
+}
+
+void redact_member(Reading<std::string>& text, std::string_view replacement) {
+  if (text) redact_member(*text, replacement);
+}
+
+template <class Number>
+void redact_member(Number& /*number*/, std::string_view /*replacement*/) {}
+
+template <class Record>
+void redact_records(Reading<std::vector<Record>>& records) {
+  if (!records) return;
+  for (Record& record : *records) {
+    for_each_member(record, [](const auto& row, auto& value) { redact_member(value, row.redacted); });
+  }
+}
+
+void redact_holders(Reading<std::vector<Holder>>& holders) {
+  if (!holders) return;
+  redact_records(holders);
+  for (Holder& holder : *holders) std::ranges::transform(holder.uuids, holder.uuids.begin(), scrambled);
+}
+
 void redact_gpu(Gpu& gpu, const std::string& host) {
   for (const FieldId id : {field("uuid"), field("fabric.clusterUuid")}) {
     const auto uuid = as<std::string>(gpu.reading(id));
@@ -34,12 +60,8 @@ void redact_gpu(Gpu& gpu, const std::string& host) {
   for (const auto& [id, replacement] : replacements) {
     if (gpu.reading(id)) gpu.set(id, replacement);
   }
-  if (gpu.processes) {
-    for (Process& process : *gpu.processes) {
-      if (!process.user.empty()) process.user = "user";
-      if (!process.command.empty()) process.command = process.program = "program";
-    }
-  }
+  redact_records(gpu.processes);
+  redact_records(gpu.owners);
   for (Gpu& instance : gpu.instances) redact_gpu(instance, host);
 }
 
@@ -85,6 +107,8 @@ void redact(Machine& machine) {
     machine.installation = std::make_shared<const Installation>(redacted(*machine.installation, machine.gpus));
   }
   for (Gpu& gpu : machine.gpus) redact_gpu(gpu, machine.host);
+  redact_holders(machine.reservations);
+  redact_holders(machine.waiting);
 }
 
 }  // namespace gpuscope

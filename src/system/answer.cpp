@@ -15,7 +15,8 @@ constexpr std::pair<State, std::string_view> state_warnings[] = {
 void drop_unasked_lists(Gpu& gpu, const Lists& lists) {
   const auto unread = no_reading(Reason::not_recorded);
   if (!lists.instances) gpu.instances.clear();
-  if (!lists.processes) gpu.processes = unread;
+  if (!lists.processes && !lists.owners) gpu.processes = unread;
+  if (!lists.owners) gpu.owners = unread;
   if (!lists.fans) gpu.fans = unread;
   if (!lists.links) gpu.links = unread;
   if (!lists.peers && !lists.peer_access) gpu.peers = unread;

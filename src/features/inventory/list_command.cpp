@@ -13,14 +13,6 @@ std::vector<Holder> live_holders(const Arguments& arguments) {
   return std::move(found).value_or(std::vector<Holder>());
 }
 
-Json holder_json(const Holder& holder) {
-  return Json::Object{{"uuids", holder.uuids},
-                      {"user", holder.user},
-                      {"pid", holder.pid},
-                      {"program", holder.program},
-                      {"since", holder.since}};
-}
-
 int run_list(const Arguments& arguments) {
   Request request{{std::begin(overview_fields), std::end(overview_fields)}, {.instances = true, .processes = true}};
   std::ranges::copy(usage_fields, std::back_inserter(request.fields));

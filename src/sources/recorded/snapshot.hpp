@@ -24,6 +24,8 @@ struct Column {
 enum class Commands { program_only, with_arguments };
 
 [[nodiscard]] Json::Object process_json(const Process& process, Commands commands);
+[[nodiscard]] Json::Object owner_json(const Owner& owner);
+[[nodiscard]] Json::Object holder_json(const Holder& holder);
 /// The columns, and whichever lists were read.
 [[nodiscard]] Json::Object gpu_json(const Gpu& gpu, std::span<const Column> columns, Commands commands);
 /// All that was read of a machine.

@@ -67,6 +67,13 @@ Reading<std::vector<T>> list_at(const Json& gpu, std::string_view key, T (*conve
   return items;
 }
 
+[[nodiscard]] Process process_from(const Json& json);
+[[nodiscard]] Owner owner_from(const Json& json);
+[[nodiscard]] Holder holder_from(const Json& json);
+[[nodiscard]] Json::Object host_load_json(const HostLoad& load);
+/// Nothing for null.
+[[nodiscard]] std::optional<HostLoad> host_load_from(const Json& json);
+
 [[nodiscard]] Json installation_json(const Installation& installation);
 /// Null for null.
 [[nodiscard]] std::shared_ptr<const Installation> installation_from(const Json& json);

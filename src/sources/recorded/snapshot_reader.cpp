@@ -40,20 +40,6 @@ Value value_from(const Json& json, FieldId id) {
   throw SnapshotError{formatted("'{}' should be a version such as \"9.0\"", key)};
 }
 
-Process process_from(const Json& json) {
-  const std::string command = text_at(json, "command");
-  return {.pid = required<std::int64_t>(json["pid"], "pid"),
-          .user = text_at(json, "user"),
-          .program = member<std::string>(json, "program").value_or(command.substr(0, command.find(' '))),
-          .command = command,
-          .compute = member<bool>(json, "compute").value_or(true),
-          .graphics = member<bool>(json, "graphics").value_or(false),
-          .memory = number_at(json, "memory.used", rows::bytes),
-          .load = number_at(json, "load", rows::percent),
-          .gpu_instance = member<std::int64_t>(json, "mig.gpu_instance"),
-          .compute_instance = member<std::int64_t>(json, "mig.compute_instance")};
-}
-
 Fan fan_from(const Json& json) { return {number_at(json, "speed", rows::fan_percent)}; }
 
 Link link_from(const Json& json) {
@@ -89,6 +75,7 @@ Gpu gpu_from(const Json& json, std::int64_t position, const Gpu* parent) {
     if (const auto id = find_field(required<std::string>(name, "each of inferred"))) gpu.inferred.push_back(*id);
   }
   gpu.processes = list_at(json, "processes", process_from);
+  gpu.owners = list_at(json, "owners", owner_from);
   gpu.fans = list_at(json, "fans", fan_from);
   gpu.links = list_at(json, "links", link_from);
   gpu.peers = list_at(json, "peers", peer_from);
@@ -133,21 +120,29 @@ Result<Machine> parse_snapshot(const Json& json) {
                    .origin = *named<Origin>(origin, origin_names),
                    .taken_at = text_at(json, "taken_at"),
                    .gpus = gpus_from(json["gpus"], "gpus", nullptr),
-                   .installation = installation_from(json["installation"])};
+                   .installation = installation_from(json["installation"]),
+                   .reservations = list_at(json, "reservations", holder_from),
+                   .waiting = list_at(json, "waiting", holder_from),
+                   .host_load = host_load_from(json["host_load"])};
   } catch (const SnapshotError& error) {
     return bad_input("the snapshot is damaged: {}", error.what);
   }
 }
 
 Result<std::vector<Machine>> parse_snapshots(std::string_view text, const FieldSet& wanted, const Lists& lists) {
-  const std::pair<std::string_view, bool> wanted_lists[] = {{"processes", lists.processes},
+  const std::pair<std::string_view, bool> wanted_lists[] = {{"processes", lists.processes || lists.owners},
+                                                            {"owners", lists.owners},
                                                             {"fans", lists.fans},
                                                             {"links", lists.links},
                                                             {"peers", lists.peers},
                                                             {"instances", lists.instances}};
   // Records within lists borrow a few of the fields' names, so those are always kept.
-  const FieldSet shared{field("index"), field("memory.used"), field("pci.bus_id"), field("mig.gpu_instance"),
-                        field("mig.compute_instance")};
+  const FieldSet shared{field("index"),
+                        field("memory.used"),
+                        field("pci.bus_id"),
+                        field("mig.gpu_instance"),
+                        field("mig.compute_instance"),
+                        field("count")};
   const Json::KeyFilter is_wanted = [&](std::string_view key, std::size_t depth) {
     if (depth < 3) return true;
     if (const auto id = find_field(key)) return wanted.contains(*id) || shared.contains(*id);

@@ -60,22 +60,6 @@ std::vector<Column> columns_of(std::span<const FieldId> ids) {
   return columns;
 }
 
-Json::Object process_json(const Process& process, Commands commands) {
-  Json::Object known{
-      {"pid", process.pid},
-      {"user", text_or_null(process.user)},
-      {"program", text_or_null(process.program)},
-      {"command", text_or_null(commands == Commands::with_arguments ? process.command : process.program)},
-      {"compute", process.compute},
-      {"graphics", process.graphics}};
-  if (process.gpu_instance) known.emplace_back("mig.gpu_instance", process.gpu_instance);
-  if (process.compute_instance) known.emplace_back("mig.compute_instance", process.compute_instance);
-  return ObjectOfReadings(std::move(known))
-      .add("memory.used", process.memory)
-      .add_if_read("load", process.load)
-      .finish();
-}
-
 Json::Object gpu_json(const Gpu& gpu, std::span<const Column> columns, Commands commands) {
   ObjectOfReadings object;
   std::vector<std::string> inferred;
@@ -87,6 +71,7 @@ Json::Object gpu_json(const Gpu& gpu, std::span<const Column> columns, Commands 
   }
   if (!inferred.empty()) object.add("inferred", Reading<Json>(inferred));
   object.add_list("processes", gpu.processes, [&](const Process& process) { return process_json(process, commands); });
+  object.add_list("owners", gpu.owners, owner_json);
   object.add_list("fans", gpu.fans, fan_json);
   object.add_list("links", gpu.links, link_json);
   object.add_list("peers", gpu.peers, peer_json);
@@ -115,6 +100,9 @@ Json snapshot_json(const Machine& machine, Commands commands) {
       {"host", machine.host},
       {"taken_at", text_or_null(machine.taken_at)},
       {"gpus", json_array(machine.gpus, [&](const Gpu& gpu) { return gpu_json(gpu, columns, commands); })}};
+  if (machine.reservations) snapshot.emplace_back("reservations", json_array(*machine.reservations, holder_json));
+  if (machine.waiting) snapshot.emplace_back("waiting", json_array(*machine.waiting, holder_json));
+  if (machine.host_load) snapshot.emplace_back("host_load", host_load_json(*machine.host_load));
   if (machine.installation) snapshot.emplace_back("installation", installation_json(*machine.installation));
   return snapshot;
 }
