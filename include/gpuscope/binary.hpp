@@ -44,6 +44,7 @@ struct Image {
   ImageKind kind = ImageKind::sass;
   Target target;
   std::optional<Version> ptx_isa;
+  bool zstd = false;  ///< Compressed with zstd, which a driver reads from CUDA 12.4 on
 
   friend auto operator<=>(const Image&, const Image&) = default;
 };

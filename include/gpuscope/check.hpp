@@ -37,6 +37,7 @@ struct CheckOptions {
   Launch launch = Launch::never;
   std::optional<Version> cuda;  ///< In place of each driver's own
   JitSettings jit = JitSettings::from_environment();
+  std::optional<Version> driver;  ///< Its release, where `cuda` was derived from that
 };
 
 struct GpuCheck {
@@ -61,12 +62,44 @@ struct CheckReport {
   std::vector<CodeFile> files;
   std::vector<PlatformCheck> platforms;
   std::vector<GpuCheck> gpus;
+  std::vector<std::string> warnings;
 };
 
 /// Takes each step on each GPU; with no GPU, it fails. The machines were read with check_request() and the fields of
 /// the requirement. `system` is used only to launch.
 [[nodiscard]] GPUSCOPE_API CheckReport check(const System& system, std::span<const Machine> machines,
                                              CheckOptions options);
+
+/// A check as a user asks for it. With no path, requirement or launch, the test kernel runs on each idle GPU.
+struct CheckRequest {
+  std::vector<std::filesystem::path> paths;
+  std::vector<std::string> require;   ///< Conditions, such as "cc>=8.0"
+  bool launch = false;                ///< Run the test kernel, even on a GPU that is in use
+  std::optional<std::string> cuda;    ///< Judge for a driver that runs up to this CUDA, such as "12.8"
+  std::optional<std::string> driver;  ///< Or for this driver, such as "535.104"
+  std::vector<std::string> ignore;    ///< Packages, ids of problems and globs of files
+  InspectObserver observer;
+};
+
+/// Gives the machines to judge for, with the fields of the request.
+using MachineReader = std::function<Result<std::vector<Machine>>(const Request& request)>;
+
+/// Validates the request, reads the files and decides: this is `gpuscope check`. Without a reader, it judges for the
+/// GPUs of `system` that are visible. A path that cannot be read is a file with a `problem`.
+[[nodiscard]] GPUSCOPE_API Result<CheckReport> check(const System& system, const CheckRequest& request,
+                                                     const MachineReader& read_machines = {});
+
+struct ArchRequest {
+  std::string syntax = "cmake";
+  bool ptx = false;
+  std::optional<std::string> fallback;  ///< The targets for machines with no GPU
+};
+
+/// What to build for the GPUs of the machines, which were read with compute_cap: this is `gpuscope arch`.
+[[nodiscard]] GPUSCOPE_API Result<std::string> arch(std::span<const Machine> machines, const ArchRequest& request);
+
+/// Needs compute_cap.
+[[nodiscard]] GPUSCOPE_API Result<Occupancy> plan_occupancy(const Gpu& gpu, const BlockShape& block);
 
 struct FftPlan {
   Result<FftWork> work;  ///< The error says why cuFFT was not asked, or did not answer

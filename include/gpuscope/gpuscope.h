@@ -85,7 +85,7 @@ GPUSCOPE_API gpuscope_status gpuscope_keep_capable(const int* ordinals, size_t c
 GPUSCOPE_API gpuscope_status gpuscope_open_live(double timeout_seconds, unsigned flags, gpuscope_system** system);
 /* A snapshot, an `nvidia-smi -q -x` dump, or a shipped machine such as "h100". */
 GPUSCOPE_API gpuscope_status gpuscope_open_recording(const char* source, gpuscope_system** system);
-/* Imaginary GPUs, such as "sm_80,sm_120", to check and plan for. */
+/* Imaginary GPUs, such as "sm_80,sm_120" or "T4", to check and plan for. */
 GPUSCOPE_API gpuscope_status gpuscope_open_targets(const char* targets, gpuscope_system** system);
 /* Its devices stay usable. */
 GPUSCOPE_API void gpuscope_close(gpuscope_system* system);
@@ -138,6 +138,12 @@ GPUSCOPE_API gpuscope_status gpuscope_inspect(const char* const* paths, size_t c
 GPUSCOPE_API gpuscope_status gpuscope_check(const gpuscope_system* system, const char* const* paths, size_t count,
                                             const char* require, const char* cuda, unsigned flags,
                                             gpuscope_verdict* verdict, char** json);
+/* The same, with `driver` (a version such as "535.104", or NULL) in place of `cuda`, and the packages, ids of problems
+ * and globs of files to leave out. */
+GPUSCOPE_API gpuscope_status gpuscope_check_with(const gpuscope_system* system, const char* const* paths, size_t count,
+                                                 const char* require, const char* cuda, const char* driver,
+                                                 const char* const* ignore, size_t ignore_count, unsigned flags,
+                                                 gpuscope_verdict* verdict, char** json);
 /* The visible GPUs' build targets for "cmake", "torch" or "nvcc". Flags: PTX. */
 GPUSCOPE_API gpuscope_status gpuscope_arch(const gpuscope_system* system, const char* syntax, unsigned flags,
                                            char** targets);

@@ -4,6 +4,7 @@ Listing GPUs leaves CUDA uninitialised, so a later fork is safe. Only `cache.l2`
 `snapshot()` initialise it.
 """
 
+from ._compatibility import arch, check, inspect
 from ._errors import (
     BadInput,
     DriverError,
@@ -18,7 +19,7 @@ from ._errors import (
 )
 from ._gpu import Gpu
 from ._library import library as _library
-from ._machine import arch, check, current, gpu, gpus, inspect, snapshot
+from ._machine import current, gpu, gpus, snapshot
 from ._sharing import Reservation, pick, reserve
 
 __version__: str = _library.gpuscope_release().decode()

@@ -7,12 +7,9 @@ from __future__ import annotations
 
 import ctypes
 
-from ._errors import BadInput
 from ._gpu import Gpu
 from ._library import (
     FULL_COMMANDS,
-    LAUNCH,
-    PTX,
     REDACT,
     VISIBLE,
     Handle,
@@ -20,7 +17,6 @@ from ._library import (
     c_text,
     call,
     call_for_json,
-    call_for_text,
 )
 
 TYPE_CHECKING = False
@@ -38,10 +34,6 @@ ctypes.pythonapi.Py_IncRef(ctypes.py_object(_live))
 
 def system(source: Path | None) -> Handle:
     return _live if source is None else Handle.made_by("open_recording", c_text(source), free="close")
-
-
-def _c_paths(paths: tuple[Path, ...]) -> tuple[object, ctypes.c_size_t]:
-    return (ctypes.c_char_p * len(paths))(*map(c_text, paths)), ctypes.c_size_t(len(paths))
 
 
 def gpus(source: Path | None = None, where: str | None = None, *, visible: bool = False) -> list[Gpu]:
@@ -65,29 +57,3 @@ def current() -> Gpu:
 def snapshot(source: Path | None = None, *, redact: bool = False, full_commands: bool = False) -> dict[str, Any]:
     """The whole machine, ready for json.dump."""
     return call_for_json("snapshot", system(source), REDACT * redact | FULL_COMMANDS * full_commands)
-
-
-def inspect(*paths: Path) -> dict[str, Any]:
-    """The GPU code in files, wheels and folders, as `gpuscope inspect --json` gives it."""
-    return call_for_json("inspect", *_c_paths(paths))
-
-
-def check(
-    *paths: Path,
-    source: Path | None = None,
-    target: str | None = None,
-    cuda: str | None = None,
-    require: str | None = None,
-    launch: bool = False,
-) -> dict[str, Any]:
-    """Whether the files run on the visible GPUs, or on a `target` such as "sm_120". See its "verdict"."""
-    if target is not None and source is not None:
-        raise BadInput("give a source or a target, not both")
-    machine = system(source) if target is None else Handle.made_by("open_targets", c_text(target), free="close")
-    options = (c_optional(require), c_optional(cuda), LAUNCH * launch)
-    return call_for_json("check", machine, *_c_paths(paths), *options, ctypes.byref(ctypes.c_int()))
-
-
-def arch(source: Path | None = None, *, format: str = "cmake", ptx: bool = False) -> str:
-    """The visible GPUs' build targets, for "cmake", "torch" or "nvcc"."""
-    return call_for_text("arch", system(source), c_text(format), PTX * ptx)

@@ -5,16 +5,16 @@
 #include "features/compatibility/binary/readers.hpp"
 
 /// Gives the bytes to a reader whatever they begin with, and judges what it finds.
-inline void read_with(void (*read)(const gpuscope::binary::Region&, gpuscope::binary::Findings&),
+inline void read_with(void (*read)(const gpuscope::binary::Region&, gpuscope::binary::GpuCode&),
                       const std::uint8_t* data, std::size_t size) {
   gpuscope::binary::MemorySource source({data, size});
-  gpuscope::binary::Findings findings;
+  gpuscope::binary::GpuCode code;
   try {
-    read(gpuscope::binary::Region(source), findings);
+    read(gpuscope::binary::Region(source), code);
   } catch (const gpuscope::binary::Unreadable&) {
     return;
   }
   gpuscope::CodeFile file;
-  findings.write_to(file);
+  code.write_to(file);
   (void)gpuscope::judge(file, {{9, 0}, gpuscope::Version(12, 4)});
 }

@@ -12,31 +12,24 @@ constexpr Option ptx_option{"--ptx", "", "with PTX for the newest target, so tha
 constexpr Option fallback_option{"--fallback", "LIST", "the targets to print on a machine with no GPU, as in '80;90'"};
 
 int run_arch(const Arguments& arguments) {
-  const auto syntax = static_cast<BuildSyntax>(arguments.choice(format_option, build_syntax_names).value_or(0));
-  const auto fallback =
-      arguments.has(fallback_option) ? must(parse_targets(*arguments.value(fallback_option))) : std::vector<Target>();
+  const ArchRequest wanted{.syntax = arguments.value(format_option).value_or("cmake"),
+                           .ptx = arguments.has(ptx_option),
+                           .fallback = arguments.value(fallback_option)};
+  must(parse_build_syntax(wanted.syntax));  // Bad usage is refused before the driver is asked.
   const Request request{{field("name"), field("compute_cap")}};
   const LoadedMachines loaded =
-      fallback.empty() ? load_machines(arguments, request, Scope::visible)
-                       : load_machines_if_any(arguments, request, Scope::visible).value_or(LoadedMachines());
+      wanted.fallback ? load_machines_if_any(arguments, request, Scope::visible).value_or(LoadedMachines())
+                      : load_machines(arguments, request, Scope::visible);
+  const std::string line = must(arch(loaded.machines, wanted));
 
-  std::vector<Target> targets;
   Json::Array gpus;
   for (const Machine& machine : loaded.machines) {
-    const auto own = must(targets_of(machine));
-    for (std::size_t i = 0; i < own.size(); ++i) {
-      targets.push_back(own[i]);
-      gpus.emplace_back(joined(gpu_identity_json(machine.host, machine.gpus[i]), {{"target", own[i].name()}}));
+    const auto targets = must(targets_of(machine));
+    for (std::size_t i = 0; i < targets.size(); ++i) {
+      gpus.emplace_back(joined(gpu_identity_json(machine.host, machine.gpus[i]), {{"target", targets[i].name()}}));
     }
   }
-  if (targets.empty()) {
-    if (fallback.empty())
-      fail(failure(ErrorKind::no_match, "no GPU is selected; --fallback LIST gives targets for that case"));
-    warn("no GPU to build for, so using the fallback");
-    targets = fallback;
-  }
-
-  const std::string line = build_targets(targets, syntax, arguments.has(ptx_option));
+  if (gpus.empty()) warn("no GPU to build for, so using the fallback");
   if (format_of(arguments) == Format::text) {
     print_csv(loaded.machines, line + '\n');  // A build system reads it, so any label goes to standard error.
   } else {

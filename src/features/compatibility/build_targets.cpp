@@ -2,6 +2,8 @@
 #include <gpuscope/compatibility.hpp>
 
 #include "base/text.hpp"
+#include "model/names.hpp"
+#include "model/products.hpp"
 
 namespace gpuscope {
 namespace {
@@ -20,20 +22,56 @@ std::string spell_target(const Target& target, BuildSyntax syntax, bool ptx, boo
   return ptx && newest ? formatted("{0} -gencode arch=compute_{1},code=compute_{1}", sass, number) : sass;
 }
 
+/// People leave out the brand, as in "RTX 5090", or all but the number, or the space.
+std::optional<Target> target_of_product(std::string_view typed) {
+  std::string name = upper(trim(typed));
+  const bool has_series = name.starts_with("RTX") || name.starts_with("GTX");
+  if (has_series && name.size() > 3 && name[3] != ' ') name.insert(3, " ");
+  if (name.ends_with(" ADA")) name += " GENERATION";
+  for (const std::string_view brand : {"", "GEFORCE ", "GEFORCE RTX "}) {
+    if (const auto capability = infer_capability("", formatted("{}{}", brand, name))) return Target{*capability};
+  }
+  if (!name.starts_with("RTX PRO")) return std::nullopt;
+  const auto capability = infer_capability("", name + " BLACKWELL");
+  return capability ? std::optional(Target{*capability}) : std::nullopt;
+}
+
+/// A piece between commas: words that each name a target or a product, or else the name of one product.
+Result<std::vector<Target>> parse_piece(std::string_view piece) {
+  std::vector<Target> targets;
+  bool each_word_known = true;
+  for (const std::string_view word : split(piece, ' ')) {
+    if (trim(word).empty()) continue;
+    auto target = Target::parse(word);
+    if (!target) target = target_of_product(word);
+    if (target) targets.push_back(*target);
+    each_word_known &= target.has_value();
+  }
+  if (each_word_known) return targets;
+  if (const auto product = target_of_product(piece)) return std::vector{*product};
+  return bad_input("{} is no architecture or GPU that gpuscope knows; write it as sm_90, 9.0, T4 or 'RTX 5090'",
+                   in_quotes(trim(piece)));
+}
+
 }  // namespace
 
 Result<std::vector<Target>> parse_targets(std::string_view list) {
   std::string text(list);
-  std::ranges::replace_if(text, [](char letter) { return letter == ';' || letter == ' '; }, ',');
+  std::ranges::replace(text, ';', ',');
   std::vector<Target> targets;
-  for (const std::string_view word : split(text, ',')) {
-    if (trim(word).empty()) continue;
-    const auto target = Target::parse(word);
-    if (!target) return bad_input("{} is not an architecture; write it as sm_90, 90 or 9.0", in_quotes(word));
-    targets.push_back(*target);
+  for (const std::string_view piece : split(text, ',')) {
+    const auto found = parse_piece(piece);
+    if (!found) return found;
+    targets.insert(targets.end(), found->begin(), found->end());
   }
   if (targets.empty()) return bad_input("the list of architectures is empty; write it as sm_80,sm_90");
   return targets;
+}
+
+Result<BuildSyntax> parse_build_syntax(std::string_view name) {
+  constexpr std::string_view names[] = {"cmake", "torch", "nvcc"};
+  if (const auto syntax = named<BuildSyntax>(lower(trim(name)), names)) return *syntax;
+  return bad_input("{} is not cmake, torch or nvcc{}", in_quotes(name), suggestion(name, names));
 }
 
 std::string build_targets(std::vector<Target> targets, BuildSyntax syntax, bool ptx) {

@@ -10,18 +10,27 @@
 namespace gpuscope::c {
 namespace {
 
-Inspection inspect_all(const char* const* paths, std::size_t count) {
-  std::vector<std::filesystem::path> files;
+std::vector<std::string> texts_of(const char* const* texts, std::size_t count) {
+  std::vector<std::string> copies;
   for (std::size_t i = 0; i < count; ++i) {
-    if (paths == nullptr || paths[i] == nullptr) refuse(GPUSCOPE_NULL_ARGUMENT, "a path is NULL");
-    files.push_back(os::path_of(paths[i]));
+    if (texts == nullptr || texts[i] == nullptr) refuse(GPUSCOPE_NULL_ARGUMENT, "a path or name is NULL");
+    copies.emplace_back(texts[i]);
   }
-  Inspection inspection = inspect(files);
-  for (const CodeFile& file : inspection.files) {
-    if (file.named && !file.problem.empty())
+  return copies;
+}
+
+std::vector<std::filesystem::path> paths_of(const char* const* paths, std::size_t count) {
+  std::vector<std::filesystem::path> files(count);
+  std::ranges::transform(texts_of(paths, count), files.begin(), os::path_of);
+  return files;
+}
+
+void refuse_unreadable(std::span<const CodeFile> files) {
+  for (const CodeFile& file : files) {
+    if (file.named && !file.problem.empty()) {
       refuse(GPUSCOPE_BAD_INPUT, formatted("{}: {}", in_quotes(file.path), file.problem));
+    }
   }
-  return inspection;
 }
 
 Machine visible_part(const System& system, Request request) {
@@ -44,42 +53,50 @@ GPUSCOPE_API gpuscope_status gpuscope_test_launch(const gpuscope_device* device)
 }
 
 GPUSCOPE_API gpuscope_status gpuscope_inspect(const char* const* paths, size_t count, char** json) {
-  return guarded({json}, [&] { hand_out(inspection_json(inspect_all(paths, count)), json); });
+  return guarded({json}, [&] {
+    const Inspection inspection = inspect(paths_of(paths, count));
+    refuse_unreadable(inspection.files);
+    hand_out(inspection_json(inspection), json);
+  });
 }
 
 GPUSCOPE_API gpuscope_status gpuscope_check(const gpuscope_system* system, const char* const* paths, size_t count,
                                             const char* require, const char* cuda, unsigned flags,
                                             gpuscope_verdict* verdict, char** json) {
-  return guarded({system, verdict}, [&] {
-    CheckOptions options{.require = condition_of(require),
-                         .launch = (flags & GPUSCOPE_LAUNCH) != 0 ? Launch::always : Launch::never};
-    if (count == 0 && require == nullptr && options.launch == Launch::never) options.launch = Launch::if_idle;
-    if (options.launch != Launch::never && !system->is_live())
-      refuse(GPUSCOPE_BAD_INPUT, "a recording cannot launch a kernel");
-    if (cuda != nullptr) options.cuda = Version::parse(cuda);
-    if (cuda != nullptr && !options.cuda)
-      refuse(GPUSCOPE_BAD_INPUT, formatted("{} is not a CUDA version such as 12.8", in_quotes(cuda)));
-    if (count > 0) options.files = inspect_all(paths, count).files;
+  return gpuscope_check_with(system, paths, count, require, cuda, nullptr, nullptr, 0, flags, verdict, json);
+}
 
-    Request request = check_request();
-    std::ranges::copy(options.require.fields(), std::back_inserter(request.fields));
-    const Machine machine = visible_part(*system, request);
-    const CheckReport report = check(*system, {&machine, 1}, std::move(options));
+GPUSCOPE_API gpuscope_status gpuscope_check_with(const gpuscope_system* system, const char* const* paths, size_t count,
+                                                 const char* require, const char* cuda, const char* driver,
+                                                 const char* const* ignore, size_t ignore_count, unsigned flags,
+                                                 gpuscope_verdict* verdict, char** json) {
+  return guarded({system, verdict}, [&] {
+    CheckRequest request{.paths = paths_of(paths, count),
+                         .launch = (flags & GPUSCOPE_LAUNCH) != 0,
+                         .ignore = texts_of(ignore, ignore_count)};
+    if (require != nullptr) request.require.emplace_back(require);
+    if (cuda != nullptr) request.cuda = cuda;
+    if (driver != nullptr) request.driver = driver;
+
+    Origin origin{};
+    const CheckReport report = need(check(*system, request, [&](const Request& fields) {
+      std::vector<Machine> machines{visible_part(*system, fields)};
+      origin = machines.front().origin;
+      return machines;
+    }));
+    refuse_unreadable(report.files);
     static_assert(static_cast<int>(Verdict::fails) == GPUSCOPE_FAILS &&
                   static_cast<int>(Verdict::runs) == GPUSCOPE_RUNS);
     *verdict = static_cast<gpuscope_verdict>(report.verdict);
-    hand_out(joined({{"origin", name_of(machine.origin, origin_names)}}, check_json(report)), json);
+    hand_out(joined({{"origin", name_of(origin, origin_names)}}, check_json(report)), json);
   });
 }
 
 GPUSCOPE_API gpuscope_status gpuscope_arch(const gpuscope_system* system, const char* syntax, unsigned flags,
                                            char** targets) {
   return guarded({system, syntax, targets}, [&] {
-    const auto chosen = named<BuildSyntax>(syntax, build_syntax_names);
-    if (!chosen) refuse(GPUSCOPE_BAD_INPUT, formatted("{} is not cmake, torch or nvcc", in_quotes(syntax)));
-    const auto found = need(targets_of(visible_part(*system, {{field("compute_cap")}})));
-    if (found.empty()) refuse(GPUSCOPE_NO_MATCH, "no GPU is visible");
-    hand_out(build_targets(found, *chosen, (flags & GPUSCOPE_PTX) != 0), targets);
+    const Machine machine = visible_part(*system, {{field("compute_cap")}});
+    hand_out(need(arch({&machine, 1}, {.syntax = syntax, .ptx = (flags & GPUSCOPE_PTX) != 0})), targets);
   });
 }
 

@@ -1,6 +1,8 @@
+#include <gpuscope/architecture.hpp>
 #include <gpuscope/check.hpp>
 
 #include "base/text.hpp"
+#include "features/compatibility/releases.hpp"
 #include "model/usage.hpp"
 #include "sources/nvidia/cuda/context.hpp"
 #include "sources/nvidia/driver/cuda.hpp"
@@ -24,6 +26,17 @@ tl::expected<Platform, Judgement> platform_of(const Gpu& gpu, JitSettings jit) {
   return Platform{Capability::of(*capability), cuda ? std::optional(*cuda) : std::nullopt, jit};
 }
 
+/// For a driver that the user gave. One that a real GPU answers through evidently supports it.
+std::optional<Judgement> driver_predates(const Platform& platform) {
+  const Architecture* architecture = find_architecture(platform.capability);
+  const auto first = architecture ? Version::parse(architecture->first_cuda) : std::nullopt;
+  if (!first || platform.cuda >= first) return std::nullopt;
+  return Judgement{Verdict::fails,
+                   formatted("no driver for CUDA {} runs {}, which came with CUDA {}", platform.cuda->text(),
+                             Target{platform.capability}.name(), first->text()),
+                   "install " + driver_for_cuda(*first)};
+}
+
 void check_files(GpuCheck& checked, const CheckOptions& options, CheckReport& report) {
   auto platform = platform_of(checked.gpu, options.jit);
   if (!platform) {
@@ -40,6 +53,7 @@ void check_files(GpuCheck& checked, const CheckOptions& options, CheckReport& re
   PlatformCheck& added = report.platforms.emplace_back(PlatformCheck{*platform});
   for (const CodeFile& file : report.files) added.files.push_back(judge(file, *platform));
   checked.files = judge(report.files, *platform);
+  if (const auto too_old = options.cuda ? driver_predates(*platform) : std::nullopt) checked.files = too_old;
 }
 
 Judgement check_requirement(const Gpu& gpu, const Condition& condition) {
@@ -110,32 +124,6 @@ Judgement judge(std::span<const CodeFile> files, const Gpu& gpu, JitSettings jit
 bool runs_a_job(const Gpu& gpu) {
   const auto usage = usage_of(gpu);
   return usage && !usage->load_alone;
-}
-
-Machine machine_for_targets(std::span<const Target> targets) {
-  Machine machine{.origin = Origin::described, .recording = "--target"};
-  for (const Target& target : targets) {
-    Gpu& gpu = machine.gpus.emplace_back();
-    gpu.set(field("index"), std::ssize(machine.gpus) - 1);
-    gpu.set_state(State::ok);
-    gpu.set(field("name"), Target{target.capability}.name());
-    gpu.set(field("compute_cap"), target.capability.version());
-  }
-  return machine;
-}
-
-Result<std::vector<Target>> targets_of(const Machine& machine) {
-  std::vector<Target> targets;
-  for (const Gpu& gpu : machine.gpus) {
-    const auto capability = gpu.get<"compute_cap">();
-    if (!capability) {
-      return failure(machine.recording.empty() ? ErrorKind::driver_failed : ErrorKind::bad_input,
-                     formatted("{} of {} has no known compute capability ({})", gpu.label(), printable(machine.host),
-                               to_string(capability.error())));
-    }
-    targets.push_back({Capability::of(*capability)});
-  }
-  return targets;
 }
 
 CheckReport check(const System& system, std::span<const Machine> machines, CheckOptions options) {

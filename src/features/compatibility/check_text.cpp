@@ -135,7 +135,8 @@ std::string check_text(const CheckReport& report, Subject subject, bool all, con
   GpuTable table(subject, {{"VERDICT"}, {"REASON", Table::Fit::wrap}});
   for (const GpuCheck& checked : report.gpus) {
     std::string reason = checked.whole.reason;
-    if (many_files && checked.platform && reason.starts_with(checked.files->reason)) {
+    if (many_files && checked.platform &&
+        reason.starts_with(judge(report.files, report.platforms[*checked.platform].platform).reason)) {
       reason.replace(0, checked.files->reason.size(), tally_of(report.platforms[*checked.platform].files));
     }
     table.add(checked.host, checked.gpu, {verdict_cell(checked.whole.verdict), reason});

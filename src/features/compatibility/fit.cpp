@@ -30,7 +30,8 @@ bool ptx_fits(const Target& code, Capability gpu) {
   const Capability built = renumbered(code.capability);
   if (code.suffix == Suffix::architecture) return built == renumbered(gpu);
   if (code.suffix == Suffix::family) return in_family_of(built, renumbered(gpu));
-  return built <= renumbered(gpu);
+  // ptxas 13.0 still compiles PTX for 10.1 for 10.3, as its old number suggests.
+  return code.capability <= renumbered(gpu) || built <= renumbered(gpu);
 }
 
 }  // namespace gpuscope

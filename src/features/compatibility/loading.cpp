@@ -15,24 +15,31 @@ namespace {
 
 bool is_ptx(const Image& image) { return image.kind == ImageKind::ptx; }
 
+Loading::Kind load_image(const Image& image, const Platform& platform) {
+  using enum Loading::Kind;
+  const auto driver_runs = [&](const Version& cuda) { return !platform.cuda || cuda <= *platform.cuda; };
+  if (is_ptx(image)) {
+    if (!ptx_fits(image.target, platform.capability)) return no_image;
+    if (platform.jit.disabled) return jit_disabled;
+    if (image.ptx_isa && !driver_runs(cuda_for_ptx(*image.ptx_isa))) return ptx_too_new;
+  } else if (image.kind != ImageKind::sass || platform.jit.forced ||
+             !sass_fits(image.target, platform.capability, platform.cuda)) {
+    return no_image;
+  }
+  if (image.zstd && !driver_runs(cuda_for_zstd())) return zstd_too_new;
+  return is_ptx(image) ? ptx : sass;
+}
+
 Loading load_container(const ContainerGroup& group, const Platform& platform) {
   using enum Loading::Kind;
   Loading best{no_image, nullptr, &group};
-  // Images are sorted, so among equals the newest target wins, as it does in the driver.
-  const auto survey = [&](Loading::Kind kind, const Image& image) {
-    if (kind <= best.kind) best = {kind, &image, &group};
-  };
   const bool compiled =
       std::ranges::any_of(group.images, [](const Image& image) { return image.kind != ImageKind::lto; });
   if (!compiled) return {not_compiled, nullptr, &group};
   for (const Image& image : group.images) {
-    if (image.kind == ImageKind::sass && !platform.jit.forced &&
-        sass_fits(image.target, platform.capability, platform.cuda)) {
-      survey(sass, image);
-    } else if (is_ptx(image) && ptx_fits(image.target, platform.capability)) {
-      const bool known = !platform.cuda || !image.ptx_isa || cuda_for_ptx(*image.ptx_isa) <= *platform.cuda;
-      survey(platform.jit.disabled ? jit_disabled : known ? ptx : ptx_too_new, image);
-    }
+    const Loading::Kind kind = load_image(image, platform);
+    // Images are sorted, so among equals the newest target wins, as it does in the driver.
+    if (kind != no_image && kind <= best.kind) best = {kind, &image, &group};
   }
   return best;
 }

@@ -14,6 +14,7 @@ struct Loading {
     no_functions,
     parts_disagree,
     ptx_too_new,
+    zstd_too_new,
     jit_disabled,
     no_image,
   };

@@ -1,7 +1,6 @@
-#include "features/compatibility/public.hpp"
+#include "features/compatibility/path_options.hpp"
 
 #include <algorithm>
-#include <chrono>
 
 #include "base/text.hpp"
 #include "cli/output.hpp"
@@ -9,51 +8,49 @@
 #include "os/terminal.hpp"
 
 namespace gpuscope::cli {
-namespace {
 
-class ProgressBar {
- public:
-  explicit ProgressBar(std::size_t terminal_width) : length_(std::clamp<std::size_t>(terminal_width, 24, 60) - 20) {}
-
-  void show(const InspectProgress& progress) {
-    const auto now = std::chrono::steady_clock::now();
-    if (now < next_ || progress.total == 0) return;
-    next_ = now + std::chrono::milliseconds(80);
-    const std::size_t filled = length_ * progress.done / progress.total;
-    write(formatted("{} [{}{}] {:3}%", progress.unit == InspectProgress::Unit::files ? "  Reading" : "Inflating",
-                    std::string(filled, '#'), std::string(length_ - filled, '-'),
-                    100 * progress.done / progress.total));
-  }
-
-  void erase() {
-    if (shown_ > 0) write(std::string(shown_, ' ') + '\r');
-  }
-
- private:
-  void write(const std::string& line) {
-    std::fputs(('\r' + line).c_str(), stderr);
-    shown_ = line.size();
-  }
-
-  std::size_t length_;
-  std::size_t shown_ = 0;
-  std::chrono::steady_clock::time_point next_ = std::chrono::steady_clock::now() + std::chrono::milliseconds(400);
-};
-
-}  // namespace
-
-Inspection scan(std::span<const std::string> paths) {
+InspectObserver ProgressBar::observer() {
   const auto width = os::terminal_width(stderr);
-  ProgressBar bar(width.value_or(0));
-  InspectObserver observer;
-  if (width) observer = [&](const InspectProgress& progress) { bar.show(progress); };
-  std::vector<std::filesystem::path> files(paths.size());
-  std::ranges::transform(paths, files.begin(), os::path_of);
-  Inspection inspection = inspect(files, observer);
-  bar.erase();
-  for (const CodeFile& file : inspection.files) {
+  if (!width) return {};
+  const std::size_t length = std::clamp<std::size_t>(*width, 24, 60) - 20;
+  return [this, length](const InspectProgress& progress) { show(progress, length); };
+}
+
+void ProgressBar::show(const InspectProgress& progress, std::size_t length) {
+  const auto now = std::chrono::steady_clock::now();
+  if (now < next_ || progress.total == 0) return;
+  next_ = now + std::chrono::milliseconds(80);
+  const std::uint64_t done = std::min(progress.done, progress.total);
+  const std::size_t filled = length * done / progress.total;
+  const std::string line =
+      formatted("{} [{}{}] {:3}%", progress.unit == InspectProgress::Unit::files ? "  Reading" : "Inflating",
+                std::string(filled, '#'), std::string(length - filled, '-'), 100 * done / progress.total);
+  std::fputs(('\r' + line).c_str(), stderr);
+  shown_ = line.size();
+}
+
+void ProgressBar::erase() {
+  if (shown_ > 0) std::fputs(('\r' + std::string(shown_, ' ') + '\r').c_str(), stderr);
+  shown_ = 0;
+}
+
+std::vector<std::filesystem::path> paths_of(std::span<const std::string> operands) {
+  std::vector<std::filesystem::path> paths(operands.size());
+  std::ranges::transform(operands, paths.begin(), os::path_of);
+  return paths;
+}
+
+void warn_of_unreadable(std::span<const CodeFile> files) {
+  for (const CodeFile& file : files) {
     if (!file.problem.empty()) warn(formatted("{}: {}", file.path, file.problem));
   }
+}
+
+Inspection scan(std::span<const std::string> paths) {
+  ProgressBar bar;
+  Inspection inspection = inspect(paths_of(paths), bar.observer());
+  bar.erase();
+  warn_of_unreadable(inspection.files);
   return inspection;
 }
 

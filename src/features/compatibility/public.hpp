@@ -7,8 +7,9 @@
 // What other features' commands may use: --target in place of real GPUs, and paths to inspect.
 namespace gpuscope::cli {
 
-inline constexpr Option target_option{
-    "--target", "LIST", "for these architectures, as in sm_80,sm_120, instead of real GPUs", Option::Takes::many};
+inline constexpr Option target_option{"--target", "LIST",
+                                      "for these architectures or products, as in sm_120,T4, instead of real GPUs",
+                                      Option::Takes::many};
 
 /// As load_machines(), but with --target one made-up GPU for each architecture, which has only a name and a capability.
 [[nodiscard]] LoadedMachines load_machines_or_targets(const Arguments& arguments, Request request, Scope scope);

@@ -66,6 +66,20 @@ Version cuda_for_toolkit(const Version& toolkit) {
   return {toolkit.part(0), toolkit.part(0) >= 11 ? 0 : toolkit.part(1)};
 }
 
+std::optional<Version> cuda_of_driver(const Version& driver) {
+  // The branch decides. Windows numbers its drivers a little higher, but below the next branch.
+  std::optional<Version> cuda;
+  for (const CudaRelease& release : cuda_releases) {
+    if (Version::parse(release.linux_driver)->part(0) <= driver.part(0)) cuda = from_tenths(release.cuda);
+  }
+  return cuda;
+}
+
+std::optional<Version> first_driver_of(const Version& cuda) {
+  const auto* found = std::ranges::find(cuda_releases, cuda, [](auto& release) { return from_tenths(release.cuda); });
+  return found == std::end(cuda_releases) ? std::nullopt : Version::parse(found->linux_driver);
+}
+
 std::string driver_for_cuda(const Version& cuda) {
   const auto* found = std::ranges::find(cuda_releases, cuda, [](auto& release) { return from_tenths(release.cuda); });
   if (found == std::end(cuda_releases)) return formatted("a driver for CUDA {} or newer", cuda.text());

@@ -114,6 +114,11 @@ Judgement explain(const CodeFile& file, const Loading& loading, const Platform& 
                         loading.stranded, loading.containers, gpu),
               "unless the program chooses its kernels by GPU, " + rebuild()};
     case ptx_too_new: return explain_new_ptx(file, *loading.image->ptx_isa, platform);
+    case zstd_too_new:
+      return {
+          Verdict::fails,
+          formatted("its code is compressed with zstd, which the driver (CUDA {}) cannot read", platform.cuda->text()),
+          "install " + driver_for_cuda(missing_cuda(file, platform).value_or(cuda_for_zstd()))};
     case jit_disabled:
       return {Verdict::fails, formatted("CUDA_DISABLE_PTX_JIT is set, and there is only PTX for {}", gpu),
               "unset CUDA_DISABLE_PTX_JIT, or " + rebuild()};

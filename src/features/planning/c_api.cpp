@@ -8,8 +8,7 @@ GPUSCOPE_API gpuscope_status gpuscope_plan_occupancy(const gpuscope_device* devi
                                                      int64_t shared_bytes, int* blocks_per_sm, char** json) {
   return guarded({device, blocks_per_sm}, [&] {
     const Machine machine = read_device(*device, check_request());
-    const Occupancy occupancy =
-        need(plan_occupancy(need(targets_of(machine)).front().capability, {threads, registers, shared_bytes}));
+    const Occupancy occupancy = need(plan_occupancy(machine.gpus.front(), {threads, registers, shared_bytes}));
     *blocks_per_sm = occupancy.blocks_per_sm;
     hand_out(occupancy_json(machine.host, machine.gpus.front(), occupancy), json);
   });

@@ -17,8 +17,8 @@ constexpr Option height_option{"--height", "N", "of the image, in pixels"};
 constexpr Option tile_option{"--tile", "N", "the side of a tile"};
 constexpr Option max_shift_option{"--max-shift", "N", "how far a tile may move, which is its margin on each side"};
 
-std::int64_t required_number(const Arguments& arguments, const Option& option, std::int64_t least) {
-  const auto number = arguments.integer(option, least, INT32_MAX);
+std::int64_t required_number(const Arguments& arguments, const Option& option) {
+  const auto number = arguments.integer(option, INT64_MIN, INT64_MAX);
   if (!number) fail(bad_input("{} is missing", option.long_name()));
   return *number;
 }
@@ -26,13 +26,7 @@ std::int64_t required_number(const Arguments& arguments, const Option& option, s
 /// Kernels count shared memory in bytes, so here a bare number is not ambiguous.
 std::int64_t shared_bytes(const Arguments& arguments) {
   const bool bare = parse_integer(trim(arguments.value(shared_option).value_or("0"))).has_value();
-  return (bare ? arguments.integer(shared_option, 0, INT32_MAX) : arguments.size(shared_option)).value_or(0);
-}
-
-Result<Occupancy> occupancy_on(const Gpu& gpu, const BlockShape& block) {
-  const auto capability = gpu.get<"compute_cap">();
-  if (!capability) return bad_input("the compute capability has no reading ({})", to_string(capability.error()));
-  return plan_occupancy(Capability::of(*capability), block);
+  return (bare ? arguments.integer(shared_option, INT64_MIN, INT64_MAX) : arguments.size(shared_option)).value_or(0);
 }
 
 std::vector<Table::Cell> occupancy_cells(const Result<Occupancy>& occupancy) {
@@ -50,10 +44,10 @@ std::vector<Table::Cell> occupancy_cells(const Result<Occupancy>& occupancy) {
 
 int run_plan_occupancy(const Arguments& arguments) {
   using enum Table::Fit;
-  const BlockShape block{required_number(arguments, threads_option, 1),
-                         arguments.integer(registers_option, 0, INT32_MAX).value_or(0), shared_bytes(arguments)};
-  if (block.shared > INT32_MAX)
-    fail(bad_input("--shared: no block has {}", human_size(static_cast<double>(block.shared))));
+  const BlockShape block{required_number(arguments, threads_option),
+                         arguments.integer(registers_option, INT64_MIN, INT64_MAX).value_or(0),
+                         shared_bytes(arguments)};
+  must(validate(block));
   const LoadedMachines loaded =
       load_machines_or_targets(arguments, {{field("name"), field("compute_cap")}}, Scope::all);
   if (!arguments.has(registers_option)) warn("without --registers, they are taken not to be a limit");
@@ -65,7 +59,7 @@ int run_plan_occupancy(const Arguments& arguments) {
   bool all_launch = true;
   for (const Machine& machine : loaded.machines) {
     for (const Gpu& gpu : machine.gpus) {
-      const auto occupancy = occupancy_on(gpu, block);
+      const auto occupancy = plan_occupancy(gpu, block);
       if (!occupancy && arguments.has(target_option)) fail(failure(occupancy.error()));
       if (!occupancy) warn(formatted("{}: {}", gpu.label(), occupancy.error().message));
       any_known |= occupancy.has_value();
@@ -76,15 +70,15 @@ int run_plan_occupancy(const Arguments& arguments) {
   }
   print_answer(arguments, loaded, {{"gpus", std::move(gpus)}}, table.render(Style::of(stdout)));
   if (const int status = loaded.listing_status(); status != Exit::done) return status;
-  return !any_known ? Exit::cannot_tell : all_launch ? Exit::done : Exit::no;
+  if (!any_known) return Exit::cannot_tell;
+  return all_launch ? Exit::done : Exit::no;
 }
 
 std::string bytes_text(std::int64_t bytes) { return human_size(static_cast<double>(bytes)); }
 
 std::vector<Table::Cell> fft_cells(const FftPlan& plan) {
-  const Table::Cell fits = !plan.fits   ? Table::Cell("?", Tone::faint)
-                           : *plan.fits ? Table::Cell("yes", Tone::good)
-                                        : Table::Cell("no", Tone::bad);
+  Table::Cell fits("?", Tone::faint);
+  if (plan.fits) fits = *plan.fits ? Table::Cell("yes", Tone::good) : Table::Cell("no", Tone::bad);
   return {plan.work ? bytes_text(plan.work->bytes()) : "-", plan.total_bytes ? bytes_text(*plan.total_bytes) : "-",
           plan.free_bytes ? bytes_text(*plan.free_bytes) : "-", fits};
 }
@@ -92,8 +86,8 @@ std::vector<Table::Cell> fft_cells(const FftPlan& plan) {
 int run_plan_fft(const Arguments& arguments) {
   using enum Table::Fit;
   const FftGeometry geometry =
-      must(fft_geometry({required_number(arguments, width_option, 1), required_number(arguments, height_option, 1),
-                         required_number(arguments, tile_option, 1), required_number(arguments, max_shift_option, 0)}));
+      must(fft_geometry({required_number(arguments, width_option), required_number(arguments, height_option),
+                         required_number(arguments, tile_option), required_number(arguments, max_shift_option)}));
   if (arguments.has(launch_option) && arguments.has(from_option))
     fail(bad_input("--launch needs the live machine, not --from"));
   const auto seen = load_machines_if_any(arguments, check_request(), Scope::all);

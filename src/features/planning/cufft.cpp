@@ -24,9 +24,9 @@ Result<Api> load(int cuda_major) {
 }
 
 Error error_for(Status status) {
-  const std::string_view why = status == ALLOC_FAILED   ? ": out of memory"
-                               : status == INVALID_SIZE ? ": it does not support this size"
-                                                        : "";
+  std::string_view why;
+  if (status == ALLOC_FAILED) why = ": out of memory";
+  if (status == INVALID_SIZE) why = ": it does not support this size";
   return {ErrorKind::driver_failed, formatted("cuFFT cannot make the plan{} (status {})", why, status), status};
 }
 

@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <array>
 #include <gpuscope/architecture.hpp>
-#include <gpuscope/plan.hpp>
+#include <gpuscope/check.hpp>
 
 #include "base/text.hpp"
 
@@ -59,12 +59,23 @@ std::string_view to_string(Resource resource) {
   return names[static_cast<int>(resource)];
 }
 
-Result<Occupancy> plan_occupancy(Capability capability, const BlockShape& block) {
+Result<void> validate(const BlockShape& block) {
   if (block.threads < 1) return bad_input("a block needs at least one thread, not {}", block.threads);
   if (block.registers < 0 || block.shared < 0) return bad_input("registers and shared memory cannot be negative");
   if (std::max({block.threads, block.registers, block.shared}) > no_limit) {
     return bad_input("threads, registers and shared memory must each be at most {}", no_limit);
   }
+  return {};
+}
+
+Result<Occupancy> plan_occupancy(const Gpu& gpu, const BlockShape& block) {
+  const auto capability = gpu.get<"compute_cap">();
+  if (!capability) return bad_input("the compute capability has no reading ({})", to_string(capability.error()));
+  return plan_occupancy(Capability::of(*capability), block);
+}
+
+Result<Occupancy> plan_occupancy(Capability capability, const BlockShape& block) {
+  if (const auto valid = validate(block); !valid) return failure(valid.error());
   const Architecture* sm = find_architecture(capability);
   if (!sm || capability.major < 3) {
     return bad_input("the limits of compute capability {} are not known", capability.version().text());

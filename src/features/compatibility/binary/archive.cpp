@@ -2,7 +2,7 @@
 
 namespace gpuscope::binary {
 
-void read_archive(const Region& file, Findings& findings) {
+void read_archive(const Region& file, GpuCode& code) {
   constexpr std::uint64_t header_size = 60;
   if (file.head(8) == "!<thin>\n") unreadable("a thin archive only names its objects: give those instead");
 
@@ -17,7 +17,7 @@ void read_archive(const Region& file, Findings& findings) {
     const Format* format = recognise(member);
     if (!format) continue;
     if (format->name == "archive" || format->name == "zip") unreadable("a static library holds another archive");
-    format->read(member, findings);
+    format->read(member, code);
   }
 }
 

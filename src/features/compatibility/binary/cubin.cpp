@@ -68,10 +68,10 @@ Cubin describe_cubin(const Region& file) {
   return cubin;
 }
 
-void read_cubin(const Region& file, Findings& findings) {
+void read_cubin(const Region& file, GpuCode& code) {
   const Cubin cubin = describe_cubin(file);
-  findings.note_toolkit(cubin.toolkit);
-  findings.add(Role::loadable, {{{ImageKind::sass, cubin.target}}, !cubin.has_functions, 1, file.size()});
+  code.note_toolkit(cubin.toolkit);
+  code.add(Role::loadable, {{{ImageKind::sass, cubin.target}}, !cubin.has_functions, 1, file.size()});
 }
 
 }  // namespace gpuscope::binary

@@ -108,24 +108,24 @@ void for_each_elf_section(const Region& file,
   }
 }
 
-void read_elf(const Region& file, Findings& findings) {
+void read_elf(const Region& file, GpuCode& code) {
   const auto identity = file.record<16>(0, "the ELF header");
   if (identity.number<5, 1>() == 2) return;  // No big-endian host runs CUDA.
 
-  CodeSections code;
+  CodeSections sections;
   std::optional<Region> dynamic;
   std::optional<Region> strings;
   for_each_elf_section(file, [&](std::string_view name, const Region& bytes) {
-    if (name == ".nv_fatbin") code.loadable.push_back(bytes);
-    if (name == "__nv_relfatbin") code.relocatable.push_back(bytes);
+    if (name == ".nv_fatbin") sections.loadable.push_back(bytes);
+    if (name == "__nv_relfatbin") sections.relocatable.push_back(bytes);
     if (name == ".dynamic") dynamic = bytes;
     if (name == ".dynstr") strings = bytes;
   });
-  read_code_sections(code, findings);
+  read_code_sections(sections, code);
 
   const bool wide = identity.number<4, 1>() == 2;
-  if (!code.loadable.empty() && !findings.knows_toolkit() && wide && dynamic && strings) {
-    findings.note_toolkit(linked_runtime(*dynamic, *strings));
+  if (!sections.loadable.empty() && !code.knows_toolkit() && wide && dynamic && strings) {
+    code.note_toolkit(linked_runtime(*dynamic, *strings));
   }
 }
 

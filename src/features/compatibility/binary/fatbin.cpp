@@ -22,6 +22,7 @@ struct FatbinEntry {
   [[nodiscard]] bool flagged(std::uint64_t mask) const { return (header.number<40, 8>() & mask) != 0; }
   /// With zlib, LZ4 or zstd.
   [[nodiscard]] bool compressed() const { return flagged(0xF000); }
+  [[nodiscard]] bool zstd() const { return flagged(0x8000); }
   [[nodiscard]] std::uint64_t full_size() const { return compressed() ? header.number<56, 8>() : payload_size(); }
 
   [[nodiscard]] std::optional<ImageKind> kind() const {
@@ -34,7 +35,9 @@ struct FatbinEntry {
   }
 
   [[nodiscard]] Target target() const {
-    const Suffix suffix = flagged(0x100000) ? Suffix::architecture : flagged(0x200000) ? Suffix::family : Suffix::none;
+    Suffix suffix = Suffix::none;
+    if (flagged(0x200000)) suffix = Suffix::family;
+    if (flagged(0x100000)) suffix = Suffix::architecture;
     return {capability_numbered(header.number<28, 4>()), suffix};
   }
 };
@@ -49,21 +52,21 @@ FatbinEntry read_entry(const Region& rest) {
 }
 
 /// Whether a cubin holds a function. It is opened only where that is cheap and can tell something new.
-bool examine_cubin(const FatbinEntry& entry, const Region& payload, Findings& findings) {
-  findings.note_toolkit(toolkit_of_abi(entry.minor(), entry.target().capability));
+bool examine_cubin(const FatbinEntry& entry, const Region& payload, GpuCode& code) {
+  code.note_toolkit(toolkit_of_abi(entry.minor(), entry.target().capability));
   if (entry.compressed()) {
     // Cubins with no function measure up to 1112 bytes under ABI 7 and 2568 under 8; the smallest kernels, 1992 and
     // 2688.
     return entry.full_size() == 0 || entry.full_size() > (entry.minor() < 8 ? 1200 : 2600);
   }
   constexpr std::uint64_t surely_has_functions = 8192;
-  if (entry.minor() > 8 || (payload.size() > surely_has_functions && findings.knows_toolkit())) return true;
+  if (entry.minor() > 8 || (payload.size() > surely_has_functions && code.knows_toolkit())) return true;
   const Cubin cubin = describe_cubin(payload);
-  findings.note_toolkit(cubin.toolkit);
+  code.note_toolkit(cubin.toolkit);
   return cubin.has_functions;
 }
 
-ContainerGroup read_container(Region rest, Findings& findings) {
+ContainerGroup read_container(Region rest, GpuCode& code) {
   ContainerGroup container{.bytes = rest.size()};
   bool has_cubin = false;
   bool has_functions = false;
@@ -74,21 +77,21 @@ ContainerGroup read_container(Region rest, Findings& findings) {
 
     const auto kind = entry.kind();
     if (!kind) continue;
-    if (container.images.size() == Findings::max_distinct_images) {
-      unreadable("more than {} images in a container", Findings::max_distinct_images);
+    if (container.images.size() == GpuCode::max_distinct_images) {
+      unreadable("more than {} images in a container", GpuCode::max_distinct_images);
     }
-    Image& image = container.images.emplace_back(Image{*kind, entry.target()});
+    Image& image = container.images.emplace_back(Image{.kind = *kind, .target = entry.target(), .zstd = entry.zstd()});
     if (kind == ImageKind::ptx) image.ptx_isa = Version(entry.major(), entry.minor());
     if (kind == ImageKind::sass) {
       has_cubin = true;
-      has_functions |= examine_cubin(entry, payload, findings);
+      has_functions |= examine_cubin(entry, payload, code);
     }
   }
   container.empty = has_cubin && !has_functions;
   return container;
 }
 
-void read_containers(const Region& section, Role role, Findings& findings) {
+void read_containers(const Region& section, Role role, GpuCode& code) {
   for (auto offset = section.skip_zeros(0); offset < section.size(); offset = section.skip_zeros(offset)) {
     const auto header = section.record<container_header_size>(offset, "a container's header");
     const auto header_size = header.number<6, 2>();
@@ -96,16 +99,16 @@ void read_containers(const Region& section, Role role, Findings& findings) {
       unreadable("corrupt: no container begins at byte {} of the fat binary", offset);
     }
     const Region entries = section.slice(offset + header_size, header.number<8, 8>(), "a container");
-    findings.add(role, read_container(entries, findings));
+    code.add(role, read_container(entries, code));
     offset += header_size + entries.size();
   }
 }
 
 }  // namespace
 
-void read_fatbin(const Region& file, Findings& findings) { read_containers(file, Role::loadable, findings); }
+void read_fatbin(const Region& file, GpuCode& code) { read_containers(file, Role::loadable, code); }
 
-void read_code_sections(const CodeSections& sections, Findings& findings) {
+void read_code_sections(const CodeSections& sections, GpuCode& code) {
   // Sections may overlap, so without a limit a small file could be read over and over.
   constexpr std::size_t max_sections = 16;
   if (sections.loadable.size() + sections.relocatable.size() > max_sections) {
@@ -113,8 +116,8 @@ void read_code_sections(const CodeSections& sections, Findings& findings) {
   }
   // In an object that is not linked yet, the relocatable code is all there is. The linker puts it first.
   const Role relocatable = sections.loadable.empty() ? Role::loadable : Role::relinkable;
-  for (const Region& section : sections.relocatable) read_containers(section, relocatable, findings);
-  for (const Region& section : sections.loadable) read_containers(section, Role::loadable, findings);
+  for (const Region& section : sections.relocatable) read_containers(section, relocatable, code);
+  for (const Region& section : sections.loadable) read_containers(section, Role::loadable, code);
 }
 
 }  // namespace gpuscope::binary

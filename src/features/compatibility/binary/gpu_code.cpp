@@ -6,7 +6,7 @@
 
 namespace gpuscope::binary {
 
-void Findings::add(Role role, ContainerGroup container) {
+void GpuCode::add(Role role, ContainerGroup container) {
   const std::size_t images = container.images.size();
   if (images == 0) return;
   std::ranges::sort(container.images);
@@ -17,7 +17,7 @@ void Findings::add(Role role, ContainerGroup container) {
   totals.bytes += container.bytes;
 }
 
-void Findings::write_to(CodeFile& file) const {
+void GpuCode::write_to(CodeFile& file) const {
   for (const auto& [key, totals] : groups_) {
     const auto& [role, empty, images] = key;
     (role == Role::loadable ? file.containers : file.relinkable).push_back({images, empty, totals.count, totals.bytes});

@@ -9,7 +9,7 @@ namespace gpuscope::binary {
 enum class Role { loadable, relinkable };
 
 /// Gathers the containers of one file as the readers come across them.
-class Findings {
+class GpuCode {
  public:
   /// Real files stay under a thousand. The limit keeps a lying one from taking all memory.
   static constexpr std::size_t max_distinct_images = 16384;

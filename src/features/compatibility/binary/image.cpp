@@ -7,9 +7,9 @@ namespace gpuscope {
 
 std::optional<Target> Target::parse(std::string_view text) {
   std::string name = lower(trim(text));
-  const Suffix suffix = name.ends_with('a')   ? Suffix::architecture
-                        : name.ends_with('f') ? Suffix::family
-                                              : Suffix::none;
+  Suffix suffix = Suffix::none;
+  if (name.ends_with('a')) suffix = Suffix::architecture;
+  if (name.ends_with('f')) suffix = Suffix::family;
   if (suffix != Suffix::none) name.pop_back();
   // 90 is sm_90, as in CMake, but 12 is 12.0: nothing has built for sm_12 since 2014.
   if (parse_integer(name).value_or(0) >= 20) name.insert(0, "sm_");
@@ -19,14 +19,14 @@ std::optional<Target> Target::parse(std::string_view text) {
 }
 
 std::string Target::number() const {
-  const std::string_view letter = suffix == Suffix::architecture ? "a" : suffix == Suffix::family ? "f" : "";
-  return formatted("{}{}{}", capability.major, capability.minor, letter);
+  constexpr std::string_view letters[] = {"", "a", "f"};
+  return formatted("{}{}{}", capability.major, capability.minor, letters[static_cast<int>(suffix)]);
 }
 
 std::vector<ImageCount> count_images(std::span<const ContainerGroup> containers) {
   std::map<Image, std::uint64_t> totals;
   for (const ContainerGroup& group : containers) {
-    for (const Image& image : group.images) totals[image] += group.count;
+    for (const Image& image : group.images) totals[{image.kind, image.target, image.ptx_isa}] += group.count;
   }
   std::vector<ImageCount> counts;
   counts.reserve(totals.size());

@@ -35,9 +35,9 @@ void read_file(const Region& bytes, bool asked_for, Scanned& scan) {
   if (!format) return;
   scan.file.format = format->name;
   if (format->read) {
-    Findings findings;
-    format->read(bytes, findings);
-    findings.write_to(scan.file);
+    GpuCode code;
+    format->read(bytes, code);
+    code.write_to(scan.file);
   } else if (asked_for || is_package(scan.file.path)) {
     scan.zip = list_zip(bytes);
   }

@@ -12,12 +12,12 @@ std::string coff_section_name(const Region& file, const Record<20>& header, cons
   return strings.from(static_cast<std::uint64_t>(*offset), "a section's name").c_string(8);
 }
 
-void read_coff_at(const Region& file, std::uint64_t start, Findings& findings) {
+void read_coff_at(const Region& file, std::uint64_t start, GpuCode& code) {
   constexpr std::uint64_t entry_size = 40;
   const auto header = file.record<20>(start, "the COFF header");
   const Region table =
       file.slice(start + 20 + header.number<16, 2>(), header.number<2, 2>() * entry_size, "the section table");
-  CodeSections code;
+  CodeSections sections;
   for (std::uint64_t offset = 0; offset < table.size(); offset += entry_size) {
     const auto section = table.record<entry_size>(offset, "the section table");
     if (section.number<20, 4>() == 0) continue;  // It has no bytes in the file.
@@ -26,18 +26,18 @@ void read_coff_at(const Region& file, std::uint64_t start, Findings& findings) {
     const auto size = std::min(section.number<16, 4>(), in_memory == 0 ? UINT32_MAX : in_memory);
     const Region bytes = file.slice(section.number<20, 4>(), size, "a section");
     const std::string name = coff_section_name(file, header, table.from(offset, "the section table"));
-    if (name == ".nv_fatb") code.loadable.push_back(bytes);
-    if (name == "__nv_rel") code.relocatable.push_back(bytes);
+    if (name == ".nv_fatb") sections.loadable.push_back(bytes);
+    if (name == "__nv_rel") sections.relocatable.push_back(bytes);
   }
-  read_code_sections(code, findings);
+  read_code_sections(sections, code);
 }
 
 }  // namespace
 
-void read_pe(const Region& file, Findings& findings) {
-  read_coff_at(file, file.record<4>(60, "the DOS header").number<0, 4>() + 4, findings);
+void read_pe(const Region& file, GpuCode& code) {
+  read_coff_at(file, file.record<4>(60, "the DOS header").number<0, 4>() + 4, code);
 }
 
-void read_coff(const Region& file, Findings& findings) { read_coff_at(file, 0, findings); }
+void read_coff(const Region& file, GpuCode& code) { read_coff_at(file, 0, code); }
 
 }  // namespace gpuscope::binary

@@ -29,7 +29,7 @@ std::string_view take_ptx_word(std::string_view& text) {
 }  // namespace
 
 // A module must begin with .version, and .target must follow it.
-void read_ptx(const Region& file, Findings& findings) {
+void read_ptx(const Region& file, GpuCode& code) {
   const std::string preamble = file.head(max_ptx_preamble);
   std::string_view text = preamble;
   if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF") || text.substr(0, 2).find('\0') < 2) {
@@ -48,7 +48,7 @@ void read_ptx(const Region& file, Findings& findings) {
   // Options such as "debug" may stand on either side of the architecture.
   for (auto word = take_ptx_word(text); !word.empty() && !word.starts_with('.'); word = take_ptx_word(text)) {
     if (const auto target = Target::parse(word); target && !text.empty()) {
-      findings.add(Role::loadable, {{{ImageKind::ptx, *target, isa}}, false, 1, file.size()});
+      code.add(Role::loadable, {{{ImageKind::ptx, *target, isa}}, false, 1, file.size()});
       return;
     }
   }

@@ -7,23 +7,23 @@
 namespace gpuscope::binary {
 
 /// An executable, shared library or object of the host.
-void read_elf(const Region& file, Findings& findings);
+void read_elf(const Region& file, GpuCode& code);
 /// A Windows executable or DLL.
-void read_pe(const Region& file, Findings& findings);
+void read_pe(const Region& file, GpuCode& code);
 /// A Windows object.
-void read_coff(const Region& file, Findings& findings);
+void read_coff(const Region& file, GpuCode& code);
 /// A static library.
-void read_archive(const Region& file, Findings& findings);
-void read_fatbin(const Region& file, Findings& findings);
-void read_cubin(const Region& file, Findings& findings);
-void read_ptx(const Region& file, Findings& findings);
+void read_archive(const Region& file, GpuCode& code);
+void read_fatbin(const Region& file, GpuCode& code);
+void read_cubin(const Region& file, GpuCode& code);
+void read_ptx(const Region& file, GpuCode& code);
 
 /// The two sections of a host file in which the toolkit puts containers.
 struct CodeSections {
   std::vector<Region> loadable;
   std::vector<Region> relocatable;
 };
-void read_code_sections(const CodeSections& sections, Findings& findings);
+void read_code_sections(const CodeSections& sections, GpuCode& code);
 
 struct Cubin {
   Target target;
@@ -39,7 +39,7 @@ struct Cubin {
 struct Format {
   std::string_view name;
   bool (*recognises)(const Region& file, std::string_view head);
-  void (*read)(const Region& file, Findings& findings);  ///< Null for zip, whose members are files of their own
+  void (*read)(const Region& file, GpuCode& code);  ///< Null for zip, whose members are files of their own
 };
 
 /// By content alone. Null for any other kind of file.

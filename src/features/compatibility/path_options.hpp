@@ -1,0 +1,29 @@
+#pragma once
+
+#include <chrono>
+
+#include "features/compatibility/public.hpp"
+
+// What the commands that read files share.
+namespace gpuscope::cli {
+
+/// Shows on standard error how far the reading is, if that is a terminal and the reading takes long.
+class ProgressBar {
+ public:
+  /// The bar must outlive it.
+  [[nodiscard]] InspectObserver observer();
+  void erase();
+
+ private:
+  void show(const InspectProgress& progress, std::size_t length);
+
+  std::size_t shown_ = 0;
+  std::chrono::steady_clock::time_point next_ = std::chrono::steady_clock::now() + std::chrono::milliseconds(400);
+};
+
+[[nodiscard]] std::vector<std::filesystem::path> paths_of(std::span<const std::string> operands);
+
+/// Names each file that could not be read on standard error.
+void warn_of_unreadable(std::span<const CodeFile> files);
+
+}  // namespace gpuscope::cli
