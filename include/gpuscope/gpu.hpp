@@ -101,6 +101,7 @@ struct Peer {
   int nvlinks = 0;                                          ///< Active links that lead to it
   bool switched = false;                                    ///< They go through NVSwitch
   Reading<bool> access = no_reading(Reason::not_recorded);  ///< CUDA lets this GPU use its memory
+  std::optional<std::int64_t> index{};                      ///< In place of the bus id, where a recording has none
 };
 
 /// The values of the field `state`.
@@ -179,6 +180,8 @@ struct Machine {
   Reading<std::vector<Holder>> reservations = no_reading(Reason::not_recorded);
   Reading<std::vector<Holder>> waiting = no_reading(Reason::not_recorded);  ///< The queue, in order
   std::optional<HostLoad> host_load{};
+  /// Why a host of a fleet could not be read this time. It then has its name, its address in `recording`, and no GPUs.
+  std::optional<Error> unreachable{};
 
   /// It was recorded while its driver did not work, so it shows none of its GPUs.
   [[nodiscard]] bool has_dead_driver() const { return gpus.empty() && installation; }

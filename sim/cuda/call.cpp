@@ -61,7 +61,7 @@ Start start(const Play& play) {
   uuids.reserve(places.size());
   for (const auto& [gpu, part] : places)
     uuids.push_back((part ? gpus[gpu].instances[*part] : gpus[gpu]).get<"uuid">().value_or(part ? "MIG-" : ""));
-  const auto visible = visible_devices(environment, uuids);
+  const auto visible = visible_devices(with_instance_uuids(environment, gpus), uuids);
   std::vector<Place> devices;
   for (const std::size_t position : visible.positions) {
     Place place = places[position];

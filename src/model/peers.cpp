@@ -25,7 +25,10 @@ Peer nvlink_peer(const Gpu& from, const Gpu& to) {
 
 const Peer* find_peer(const Gpu& from, const Gpu& to) {
   if (!from.peers) return nullptr;
-  const auto found = std::ranges::find(*from.peers, to.get<"pci.bus_id">().value_or(""), &Peer::bus_id);
+  const std::string bus_id = to.get<"pci.bus_id">().value_or("");
+  const auto found = std::ranges::find_if(*from.peers, [&](const Peer& peer) {
+    return peer.index ? to.get<"index">() == *peer.index : peer.bus_id == bus_id;
+  });
   return found == from.peers->end() ? nullptr : &*found;
 }
 

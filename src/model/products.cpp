@@ -12,7 +12,8 @@ struct Chips {
   Capability capability;
 };
 
-// NVIDIA gives each chip a block of PCI device ids. These follow the PCI ID Repository.
+// NVIDIA gives each chip a block of PCI device ids. These follow the PCI ID Repository and, from
+// Blackwell on, the list of GPUs of NVIDIA's open kernel modules.
 constexpr Chips chips[] = {
     {0x06c0, 0x06df, {2, 0}},   // GF100
     {0x0dc0, 0x0dfc, {2, 1}},   // GF106, GF108
@@ -38,36 +39,88 @@ constexpr Chips chips[] = {
     {0x2302, 0x2348, {9, 0}},   // GH100
     {0x2414, 0x25fb, {8, 6}},   // GA103 to GA107
     {0x2681, 0x28f8, {8, 9}},   // AD102 to AD107
-    {0x2901, 0x2941, {10, 0}},  // GB100
+    {0x2900, 0x29ff, {10, 0}},  // GB100, GB102
+    {0x2b80, 0x2c7f, {12, 0}},  // GB202, GB203
+    {0x2d00, 0x2dff, {12, 0}},  // GB206, GB207
+    {0x2e12, 0x2e12, {12, 1}},  // GB10
+    {0x2f00, 0x2f7f, {12, 0}},  // GB205
+    {0x3182, 0x31c3, {10, 3}},  // B300, GB300
 };
 
 struct Product {
-  std::string_view words;  ///< Whole words of the name; # is any digit
+  std::string_view words;  ///< Whole words of the name; # is any digit, and a last * any letters
   Capability capability;
 };
 
 // clang-format off
 constexpr Product products[] = {
     {"K80", {3, 7}},
-    {"P100", {6, 0}},
-    {"P4", {6, 1}}, {"P40", {6, 1}}, {"GTX 10#0", {6, 1}}, {"QUADRO P###", {6, 1}}, {"QUADRO P####", {6, 1}},
-    {"V100", {7, 0}}, {"V100S", {7, 0}}, {"TITAN V", {7, 0}},
-    {"T4", {7, 5}}, {"GTX 16#0", {7, 5}}, {"RTX 2060", {7, 5}}, {"RTX 2070", {7, 5}}, {"RTX 2080", {7, 5}},
-    {"QUADRO RTX", {7, 5}}, {"TITAN RTX", {7, 5}},
-    {"A30", {8, 0}}, {"A100", {8, 0}}, {"A800", {8, 0}},
-    {"A2", {8, 6}}, {"A10", {8, 6}}, {"A10G", {8, 6}}, {"A16", {8, 6}}, {"A40", {8, 6}}, {"RTX A####", {8, 6}},
-    {"RTX 3050 A", {8, 9}}, {"GEFORCE RTX 30#0", {8, 6}},  // The first is an Ada chip under an Ampere name.
-    {"L4", {8, 9}}, {"L20", {8, 9}}, {"L40", {8, 9}}, {"L40S", {8, 9}}, {"ADA GENERATION", {8, 9}}, {"GEFORCE RTX 40#0", {8, 9}},
-    {"H20", {9, 0}}, {"H100", {9, 0}}, {"H200", {9, 0}}, {"H800", {9, 0}}, {"GH200", {9, 0}},
-    {"B200", {10, 0}}, {"GB200", {10, 0}},
-    {"B300", {10, 3}}, {"GB300", {10, 3}},
-    {"GEFORCE RTX 50#0", {12, 0}}, {"RTX PRO #### BLACKWELL", {12, 0}},
+    {"TESLA M10", {5, 0}}, {"GRID M10", {5, 0}}, {"M40", {5, 2}}, {"M60", {5, 2}},
+    {"P100*", {6, 0}},
+    {"P4", {6, 1}}, {"P6", {6, 1}}, {"P40", {6, 1}}, {"GTX 10#0", {6, 1}}, {"GT 1030", {6, 1}}, {"TITAN XP", {6, 1}},
+    {"QUADRO P###", {6, 1}}, {"QUADRO P####", {6, 1}},
+    {"V100*", {7, 0}}, {"TITAN V", {7, 0}}, {"QUADRO GV100", {7, 0}},
+    {"T4", {7, 5}}, {"T4G", {7, 5}}, {"GTX 16#0", {7, 5}}, {"RTX 2060", {7, 5}}, {"RTX 2070", {7, 5}}, {"RTX 2080", {7, 5}},
+    {"QUADRO RTX", {7, 5}}, {"TITAN RTX", {7, 5}}, {"GRID RTX6000*", {7, 5}}, {"GRID RTX8000*", {7, 5}},
+    {"A30*", {8, 0}}, {"A100*", {8, 0}}, {"A800*", {8, 0}},
+    {"A2", {8, 6}}, {"A10", {8, 6}}, {"A10G", {8, 6}}, {"A10M", {8, 6}}, {"A16", {8, 6}}, {"A40", {8, 6}},
+    {"RTX A###", {8, 6}}, {"RTX A####", {8, 6}}, {"RTXA####", {8, 6}}, {"RTX 2050", {8, 6}},
+    {"GEFORCE RTX 3050 A", {8, 9}}, {"GEFORCE RTX 30#0", {8, 6}},  // The first is an Ada chip under an Ampere name.
+    {"ORIN", {8, 7}},
+    {"L2", {8, 9}}, {"L4", {8, 9}}, {"L20", {8, 9}}, {"L40*", {8, 9}}, {"ADA", {8, 9}}, {"RTX 2000 ADA", {8, 9}},
+    {"GEFORCE RTX 40#0", {8, 9}},
+    {"H20*", {9, 0}}, {"H100*", {9, 0}}, {"H200*", {9, 0}}, {"H800*", {9, 0}}, {"GH200", {9, 0}},
+    {"B200*", {10, 0}}, {"GB200", {10, 0}},
+    {"B300*", {10, 3}}, {"GB300", {10, 3}},
+    {"THOR", {11, 0}},
+    {"GEFORCE RTX 50#0", {12, 0}}, {"RTX PRO #### BLACKWELL", {12, 0}}, {"RTX PRO ### BLACKWELL", {12, 0}},
     {"GB10", {12, 1}},
 };
 // clang-format on
 
-bool fits_pattern(char letter, char pattern) {
-  return pattern == '#' ? letter >= '0' && letter <= '9' : letter == pattern;
+// nvidia-smi's table ends a name that is too long with this.
+constexpr std::string_view cut_mark = "...";
+
+bool is_decimal_digit(char letter) { return letter >= '0' && letter <= '9'; }
+
+enum class Match { no, whole, so_far };
+
+// The text starts at a word. A name that is complete ends in a space, so only a cut one can match `so_far`.
+Match match_words(std::string_view text, std::string_view pattern) {
+  for (const char wanted : pattern) {
+    if (wanted == '*') {
+      text.remove_prefix(std::min(text.find_first_of(" 0123456789"), text.size()));
+      continue;
+    }
+    if (text.empty()) return Match::so_far;
+    if (wanted == '#' ? !is_decimal_digit(text.front()) : text.front() != wanted) return Match::no;
+    text.remove_prefix(1);
+  }
+  if (text.empty()) return Match::so_far;
+  return text.front() == ' ' ? Match::whole : Match::no;
+}
+
+// "RTX 208" can only be an RTX 2080. "K" need not be a K80 just because the table above has no other.
+bool tells_enough(std::string_view rest) { return rest.size() >= 4 && std::ranges::any_of(rest, is_decimal_digit); }
+
+std::optional<Capability> capability_by_name(std::string_view name) {
+  const bool cut = name.ends_with(cut_mark);
+  std::string words = cut ? upper(name.substr(0, name.size() - cut_mark.size())) : upper(name) + ' ';
+  std::ranges::replace(words, '-', ' ');
+  for (std::size_t start = 0; start < words.size(); ++start) {
+    if (start > 0 && words[start - 1] != ' ') continue;
+    const auto rest = std::string_view(words).substr(start);
+    std::optional<Capability> possible;
+    for (const Product& product : products) {
+      const Match match = match_words(rest, product.words);
+      if (match == Match::no || (match == Match::so_far && !cut)) continue;
+      if (possible && possible != product.capability) return std::nullopt;
+      if (match == Match::whole) return product.capability;
+      possible = product.capability;
+    }
+    if (possible) return tells_enough(rest) ? possible : std::nullopt;
+  }
+  return std::nullopt;
 }
 
 }  // namespace
@@ -78,12 +131,7 @@ std::optional<Capability> infer_capability(std::string_view device_id, std::stri
   for (const auto& [first, last, capability] : chips) {
     if (device >= first && device <= last) return capability;
   }
-  std::string words = formatted(" {} ", upper(name));
-  std::ranges::replace(words, '-', ' ');
-  for (const Product& product : products) {
-    if (!std::ranges::search(words, formatted(" {} ", product.words), fits_pattern).empty()) return product.capability;
-  }
-  return std::nullopt;
+  return capability_by_name(name);
 }
 
 }  // namespace gpuscope

@@ -5,7 +5,8 @@
 namespace gpuscope {
 
 /// For a recording that has no compute capability. The id is as in pci.device_id, and either may be empty.
-/// A name that was sold with several chips, such as GT 730, tells nothing.
+/// A name that was sold with several chips, such as GT 730, tells nothing. Nor does one that nvidia-smi has cut,
+/// such as "NVIDIA GeForce ...", unless all its possible endings agree.
 [[nodiscard]] std::optional<Capability> infer_capability(std::string_view device_id, std::string_view name);
 
 }  // namespace gpuscope

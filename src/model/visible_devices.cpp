@@ -10,6 +10,8 @@
 namespace gpuscope {
 namespace {
 
+constexpr std::string_view old_instance_prefix = "MIG-GPU-";
+
 bool names_a_uuid(std::string_view entry) { return entry.starts_with("GPU-") || entry.starts_with("MIG-"); }
 
 // The driver reads a number as strtoul does, and ignores what follows it.
@@ -23,6 +25,11 @@ std::optional<std::size_t> match_index(std::string_view entry, std::size_t count
 // It makes no difference which of the two prefixes stands first, where dashes are, what case the digits have, or what
 // follows the last of the 32.
 std::optional<std::size_t> match_uuid(std::string_view entry, std::span<const std::string> uuids) {
+  // Before driver 470 the older name is an instance's only one.
+  if (entry.starts_with(old_instance_prefix)) {
+    const auto same = std::ranges::find_if(uuids, [&](auto& uuid) { return equal_ignoring_case(uuid, entry); });
+    return same == uuids.end() ? std::nullopt : std::optional<std::size_t>(same - uuids.begin());
+  }
   const std::string digits = uuid_digits(entry).substr(0, 32);
   if (!names_a_uuid(entry) || digits.empty()) return std::nullopt;
   const auto matches = [&](const std::string& uuid) { return uuid_digits(uuid).starts_with(digits); };
@@ -30,12 +37,43 @@ std::optional<std::size_t> match_uuid(std::string_view entry, std::span<const st
   return std::ranges::find_if(uuids, matches) - uuids.begin();
 }
 
-VisibleDevices rejection(std::string fault) { return {{}, true, std::move(fault)}; }
+std::optional<std::string> uuid_for_old_name(std::string_view entry, std::span<const Gpu> gpus) {
+  if (!entry.starts_with(old_instance_prefix)) return std::nullopt;
+  const auto parts = split(entry.substr(old_instance_prefix.size()), '/');
+  if (parts.size() != 3) return std::nullopt;
+  for (const Gpu& gpu : gpus) {
+    if (gpu.get<"uuid">().map(uuid_digits) != uuid_digits(parts[0])) continue;
+    for (const Gpu& instance : gpu.instances) {
+      const bool named = instance.get<"mig.gpu_instance">() == parse_integer(parts[1]).value_or(-1) &&
+                         instance.get<"mig.compute_instance">() == parse_integer(parts[2]).value_or(-1);
+      if (named && instance.get<"uuid">()) return *instance.get<"uuid">();
+    }
+  }
+  return std::nullopt;
+}
+
+VisibleDevices rejection(std::string fault) { return {.rejected = true, .fault = std::move(fault)}; }
+
+std::string why_list_ends(std::string_view list, std::string_view entry, bool by_uuid) {
+  if (list.empty()) return "CUDA_VISIBLE_DEVICES is empty, which hides every GPU";
+  const auto cause = names_a_uuid(entry) == by_uuid ? "names no single GPU" : "mixes indices and UUIDs";
+  return formatted("the entry {} of CUDA_VISIBLE_DEVICES {}, which ends the list", in_quotes(entry), cause);
+}
 
 }  // namespace
 
 CudaEnvironment cuda_environment() {
   return {os::environment("CUDA_VISIBLE_DEVICES"), os::environment("CUDA_DEVICE_ORDER")};
+}
+
+CudaEnvironment with_instance_uuids(CudaEnvironment environment, std::span<const Gpu> gpus) {
+  if (!environment.visible_devices) return environment;
+  std::vector<std::string> entries;
+  for (const auto entry : split(*environment.visible_devices, ',')) {
+    entries.push_back(uuid_for_old_name(entry, gpus).value_or(std::string(entry)));
+  }
+  environment.visible_devices = join(entries, ",");
+  return environment;
 }
 
 VisibleDevices visible_devices(const CudaEnvironment& environment, std::span<const std::string> uuids) {
@@ -56,11 +94,7 @@ VisibleDevices visible_devices(const CudaEnvironment& environment, std::span<con
     const auto position = by_uuid ? match_uuid(entry, uuids) : match_index(entry, whole_gpus);
     if (!position) {
       if (entry.empty() && &entry == &entries.back() && entries.size() > 1) break;
-      visible.fault =
-          environment.visible_devices->empty()
-              ? "CUDA_VISIBLE_DEVICES is empty, which hides every GPU"
-              : formatted("the entry {} of CUDA_VISIBLE_DEVICES {}, which ends the list", in_quotes(entry),
-                          names_a_uuid(entry) == by_uuid ? "names no single GPU" : "mixes indices and UUIDs");
+      visible.fault = why_list_ends(*environment.visible_devices, entry, by_uuid);
       break;
     }
     if (std::ranges::count(visible.positions, *position) != 0) {

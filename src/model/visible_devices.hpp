@@ -1,5 +1,6 @@
 #pragma once
 
+#include <gpuscope/gpu.hpp>
 #include <optional>
 #include <span>
 #include <string>
@@ -18,6 +19,10 @@ struct CudaEnvironment {
 
 /// This process's own.
 [[nodiscard]] CudaEnvironment cuda_environment();
+
+/// CUDA also takes an instance's older name, MIG-GPU-<uuid>/<gi>/<ci>. This puts the instance's own UUID in its place.
+/// The GPUs need `uuid` and their instances, and those `uuid`, `mig.gpu_instance` and `mig.compute_instance`.
+[[nodiscard]] CudaEnvironment with_instance_uuids(CudaEnvironment environment, std::span<const Gpu> gpus);
 
 struct VisibleDevices {
   std::vector<std::size_t> positions;  ///< In the list that was given, by CUDA ordinal

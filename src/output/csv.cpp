@@ -17,20 +17,33 @@ std::string csv_cell(const Json& value) {
   return value.is_null() ? "" : value.dump();
 }
 
+// A spreadsheet runs a cell that starts with one of these, quoted or not. An apostrophe before it makes it text.
+bool looks_like_formula(std::string_view cell) {
+  cell = trim(cell);
+  const bool negative_number = cell.starts_with('-') && parse_real(cell);
+  return cell.size() > 1 && cell.find_first_of("=+-@") == 0 && !negative_number;
+}
+
+std::string in_double_quotes(std::string_view text) {
+  std::string quoted = "\"";
+  for (const char letter : text) quoted.append(letter == '"' ? 2 : 1, letter);
+  return quoted + '"';
+}
+
 }  // namespace
 
 std::string csv_line(std::span<const std::string> cells) {
-  std::vector<std::string> quoted;
-  quoted.reserve(cells.size());
+  std::vector<std::string> written;
+  written.reserve(cells.size());
   for (const auto& cell : cells) {
-    std::string& text = quoted.emplace_back(printable(cell));
+    std::string text = printable(cell);
+    if (looks_like_formula(text)) text.insert(0, 1, '\'');
     // A lone empty cell would be a blank line, which readers skip.
-    if (text.find_first_of(",\"") == std::string::npos && (cells.size() > 1 || !text.empty())) continue;
-    for (auto quote = text.find('"'); quote != std::string::npos; quote = text.find('"', quote + 2))
-      text.insert(quote, 1, '"');
-    text = formatted("\"{}\"", text);
+    const bool lone_and_empty = cells.size() == 1 && text.empty();
+    const bool needs_quotes = lone_and_empty || text.find_first_of(",\"") != std::string::npos;
+    written.push_back(needs_quotes ? in_double_quotes(text) : std::move(text));
   }
-  return join(quoted, ",") + '\n';
+  return join(written, ",") + '\n';
 }
 
 std::string rows_csv(const Json::Array& rows, bool header) {

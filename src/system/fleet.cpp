@@ -9,16 +9,21 @@
 namespace gpuscope {
 namespace {
 
-Fleet read_one_source(const std::string& file, const Request& request, const FieldSet& wanted) {
+Fleet read_one_source(const Result<RecordingFile>& file, const Request& request, const FieldSet& wanted) {
   Lists lists = request.lists;
   lists.instances |= reaches_instances(request.selection);
   lists.peers |= lists.peer_access;
-  auto machines = without_throwing([&] { return load_recording(file, wanted, lists); });
+  auto machines = without_throwing(
+      [&] { return file.map([&](const RecordingFile& found) { return load_recording(found, wanted, lists); }); });
   if (!machines) return {.errors = {machines.error()}};
   Fleet fleet;
-  for (Machine& recording : *machines) {
-    const std::string host = printable(recording.host);
-    auto machine = System::of(std::move(recording)).read(request);
+  for (Result<Machine>& recording : *machines) {
+    if (!recording) {
+      fleet.errors.push_back(recording.error());
+      continue;
+    }
+    const std::string host = printable(recording->host);
+    auto machine = System::of(std::move(*recording)).read(request);
     if (machine) {
       fleet.machines.push_back(std::move(*machine));
     } else {
@@ -38,12 +43,8 @@ Fleet read_fleet(std::span<const std::string> sources, const Request& request) {
   wanted->add({field("state"), field("mig.index")});
 
   Fleet fleet;
-  std::vector<std::string> files;
-  for (const auto& source : sources) {
-    const auto found = files_of(source);
-    if (found) files.insert(files.end(), found->begin(), found->end());
-    if (!found) fleet.errors.push_back(found.error());
-  }
+  std::vector<Result<RecordingFile>> files;
+  for (const auto& source : sources) std::ranges::move(files_of(source), std::back_inserter(files));
 
   std::vector<Fleet> parts(files.size());
   os::for_each_in_parallel(files.size(),

@@ -17,10 +17,13 @@ System System::live(Options options) { return {std::make_shared<const LiveMachin
 Result<System> System::recorded(const std::string& source) {
   return without_throwing([&]() -> Result<System> {
     const Request all = Request::everything();
-    auto machines = load_recording(source, FieldSet(all.fields), all.lists);
-    if (!machines) return failure(machines.error());
-    if (machines->size() > 1) return bad_input("{} holds {} machines, not one", in_quotes(source), machines->size());
-    return of(std::move(machines->front()));
+    const auto files = files_of(source);
+    if (!files.front()) return failure(files.front().error());
+    if (files.size() > 1) return bad_input("{} holds {} files, not one", in_quotes(source), files.size());
+    auto machines = load_recording(*files.front(), FieldSet(all.fields), all.lists);
+    if (!machines.front()) return failure(machines.front().error());
+    if (machines.size() > 1) return bad_input("{} holds {} machines, not one", in_quotes(source), machines.size());
+    return of(std::move(*machines.front()));
   });
 }
 

@@ -71,20 +71,48 @@ def test_capabilities_by_name_agree_with_device_query():
         assert inferred == (None if "GTX 680" in row["name"] else row["compute_capability"])
 
 
-@pytest.mark.parametrize(
-    ("name", "device", "capability"),
-    [
-        ("GeForce GT 730", "", None),  # Sold with Fermi and with Kepler chips.
-        ("GeForce GT 730", "128710DE", "3.5"),
-        ("Graphics Device", "218410DE", "7.5"),
-        ("NVIDIA RTX A1000", "", "8.6"),
-        ("NVIDIA X900", "7F0010DE", None),
-    ],
-)
-def test_a_capability_is_inferred_only_where_certain(name, device, capability):
-    dump = dump_of(f"<product_name>{name}</product_name><pci><pci_device_id>{device}</pci_device_id></pci>")
-    [gpu] = query("cc", "--from=-", input=dump)
-    assert (gpu["cc"], gpu.get("inferred")) == (capability, capability and ["cc"])
+CAPABILITIES = [
+    ("GeForce GT 730", "", None),  # Sold with Fermi and with Kepler chips.
+    ("GeForce GT 730", "128710DE", "3.5"),
+    ("Graphics Device", "218410DE", "7.5"),
+    ("Graphics Device", "2BB910DE", "12.0"),
+    ("Graphics Device", "2DB910DE", "12.0"),
+    ("Graphics Device", "2E1210DE", "12.1"),
+    ("Graphics Device", "318210DE", "10.3"),
+    ("NVIDIA RTX A1000", "", "8.6"),
+    ("NVIDIA X900", "7F0010DE", None),
+    ("GRID A100D-80C", "", "8.0"),
+    ("GRID V100DX-32Q", "", "7.0"),
+    ("GRID RTX6000P-24Q", "", "7.5"),
+    ("NVIDIA RTX6000-Ada-48Q", "", "8.9"),
+    ("NVIDIA RTXA6000-48Q", "", "8.6"),
+    ("NVIDIA H100XM-80C", "", "9.0"),
+    ("NVIDIA A10-24Q", "", "8.6"),
+    ("NVIDIA GeForce RTX 3050 A Laptop GPU", "", "8.9"),
+    ("NVIDIA GeForce RTX 3050", "", "8.6"),
+    # As the table cuts them.
+    ("NVIDIA GeForce ...", "", None),
+    ("NVIDIA GeForce RTX 3050 ...", "", None),
+    ("NVIDIA GeForce RTX 3060 ...", "", "8.6"),
+    ("GeForce RTX 208...", "", "7.5"),
+    ("GeForce GTX 108...", "", "6.1"),
+    ("GeForce GTX 1...", "", None),
+    ("GeForce GTX TIT...", "", None),
+    ("NVIDIA A100-SXM...", "", "8.0"),
+    ("NVIDIA A10...", "", None),
+    ("NVIDIA RTX 200...", "", "8.9"),
+    ("NVIDIA RTX 20...", "", None),
+    ("NVIDIA RTX 6000 Ada Gene...", "", "8.9"),
+    ("NVIDIA RTX PRO 6000 Blac...", "", "12.0"),
+    ("Tesla K...", "", None),
+]
+
+
+def test_a_capability_is_inferred_only_where_certain():
+    gpu = "<product_name>{}</product_name><pci><pci_device_id>{}</pci_device_id></pci>"
+    gpus = query("cc", "--from=-", input=dump_of(*(gpu.format(name, device) for name, device, _ in CAPABILITIES)))
+    for (name, _, capability), found in zip(CAPABILITIES, gpus, strict=True):
+        assert (found["cc"], found.get("inferred")) == (capability, capability and ["cc"]), name
 
 
 def test_ecc_counters_add_up_and_excuses_are_reasons():

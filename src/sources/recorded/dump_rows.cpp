@@ -51,7 +51,9 @@ using enum Form;
 
 constexpr Row dump_rows[] = {
   {field("driver_version"), "../driver_version"},
+  {field("driver_version"), "../kmd_version"},
   {field("cuda_version"), "../cuda_version"},
+  {field("cuda_version"), "../cuda_umd_version"},
   {field("count"), "../attached_gpus"},
   {field("name"), "product_name"},
   {field("architecture"), "product_architecture", first_word},
@@ -216,6 +218,8 @@ constexpr Row dump_rows[] = {
   {field("display_mode"), "display_attached"},
   {field("display_active"), "display_active"},
   {field("virtualization_mode"), "gpu_virtualization_mode/virtualization_mode", word},
+  {field("vgpu.licensed"), "vgpu_software_licensed_product/license_status", licence},
+  {field("vgpu.licensed"), "grid_licensed_product/license_status", licence},
   {field("addressing_mode"), "addressing_mode", word},
   {field("accounting.mode"), "accounting_mode"},
   {field("accounting.buffer_size"), "accounting_mode_buffer_size"},
@@ -227,8 +231,10 @@ constexpr Row dump_rows[] = {
   {field("dramEncryption.mode.pending"), "dram_encryption_mode/pending_dram_encryption"},
 };
 
+constexpr std::string_view requires_reset = "gpu requires reset";
+
 // What stands in place of a value, with or without brackets.
-constexpr std::pair<std::string_view, Reason> excuses[] = {
+constexpr std::pair<std::string_view, Reason> missing_values[] = {
   {"", Reason::not_supported},
   {"n/a", Reason::not_supported},
   {"not supported", Reason::not_supported},
@@ -237,7 +243,8 @@ constexpr std::pair<std::string_view, Reason> excuses[] = {
   {"not available in wddm driver model", Reason::not_supported},
   {"insufficient permissions", Reason::no_permission},
   {"gpu is lost", Reason::gpu_lost},
-  {"gpu requires reset", Reason::gpu_lost},
+  {requires_reset, Reason::driver_error},
+  {"timeout", Reason::timed_out},
   {"function not found", Reason::driver_too_old},
   {"unknown error", Reason::driver_error},
   {"err!", Reason::driver_error},
@@ -276,7 +283,10 @@ Reading<Value> decode_quantity(std::string_view text, const Kind& kind) {
 Reading<Value> decode_string(std::string_view text, Form form) {
   std::string small = lower(text);
   switch (form) {
-    case word: std::ranges::replace(small, ' ', '_'); return small;
+    case word: {
+      std::ranges::replace(small, ' ', '_');
+      return small;
+    }
     case first_word: return std::string(split(text, ' ').front());
     case hex:
       if (small.starts_with("0x")) small.erase(0, 2);
@@ -289,16 +299,24 @@ Reading<Value> decode_string(std::string_view text, Form form) {
   }
 }
 
+std::string_view without_brackets(std::string_view text) {
+  return text.starts_with('[') && text.ends_with(']') ? text.substr(1, text.size() - 2) : text;
+}
+
 }  // namespace
 
 std::span<const Row> rows() { return dump_rows; }
 
 Reading<Value> decode(std::string_view text, const Kind& kind, Form form) {
   text = trim(text);
-  const bool bracketed = text.starts_with('[') && text.ends_with(']');
-  const std::string small = lower(bracketed ? text.substr(1, text.size() - 2) : text);
-  for (const auto& [why_left_out, reason] : excuses) {
-    if (small == why_left_out) return no_reading(reason);
+  const std::string small = lower(without_brackets(text));
+  for (const auto& [words, reason] : missing_values) {
+    if (small == words) return no_reading(reason);
+  }
+  // Driver 610 writes: Deprecated, see "KMD version" instead
+  if (small.starts_with("deprecated") || small.starts_with("n/a (")) return no_reading(Reason::not_supported);
+  if (form == licence && (small.starts_with("licensed") || small.starts_with("unlicensed"))) {
+    return small.starts_with("licensed");
   }
   switch (kind.type) {
     case Type::integer:
@@ -313,6 +331,17 @@ Reading<Value> decode(std::string_view text, const Kind& kind, Form form) {
       }
   }
   return no_reading(Reason::implausible);
+}
+
+void store(Gpu& gpu, const Row& row, std::string_view text) {
+  auto reading = decode(text, describe(row.id).kind, row.form);
+  if (row.id == field("gpu_recovery_action") && gpu.get<"gpu_recovery_action">() == "reset") return;
+  const bool failed_before = gpu.reading(row.id) == no_reading(Reason::driver_error);
+  if (!failed_before || reading != no_reading(Reason::not_supported)) gpu.set(row.id, std::move(reading));
+  if (equal_ignoring_case(without_brackets(trim(text)), requires_reset) &&
+      gpu.get<"gpu_recovery_action">().value_or("none") == "none") {
+    gpu.set(field("gpu_recovery_action"), std::string("reset"));
+  }
 }
 
 }  // namespace gpuscope::dump

@@ -1,11 +1,12 @@
 #pragma once
 
-#include <gpuscope/catalogue.hpp>
-#include <gpuscope/reading.hpp>
+#include <gpuscope/gpu.hpp>
 #include <span>
 
 // Where each field stands in a dump, and how nvidia-smi writes it.
 namespace gpuscope::dump {
+
+inline constexpr std::size_t most_instances = 64;
 
 enum class Form {
   plain,       ///< As the field's type suggests: a number and its unit, a word for yes or no, a version, text
@@ -13,6 +14,7 @@ enum class Form {
   first_word,  ///< "Ada Lovelace" is Ada
   hex,         ///< With or without 0x
   bus_id,
+  licence,  ///< "Licensed (Expiry: ...)" is true, and "Unlicensed (Restricted)" false
 };
 
 struct Row {
@@ -25,5 +27,9 @@ struct Row {
 [[nodiscard]] std::span<const Row> rows();
 
 [[nodiscard]] Reading<Value> decode(std::string_view text, const Kind& kind, Form form = Form::plain);
+
+/// Decodes the text into the row's field. "N/A" does not replace a failure that another row has given.
+/// "GPU requires reset" in place of any value is also a recovery action.
+void store(Gpu& gpu, const Row& row, std::string_view text);
 
 }  // namespace gpuscope::dump

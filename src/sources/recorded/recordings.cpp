@@ -5,90 +5,127 @@
 #include "base/encoding.hpp"
 #include "base/text.hpp"
 #include "model/derived.hpp"
-#include "os/files.hpp"
 #include "os/paths.hpp"
 #include "sources/recorded/dump.hpp"
+#include "sources/recorded/input.hpp"
+#include "sources/recorded/pasted/scanner.hpp"
+#include "sources/recorded/pasted/words.hpp"
 #include "sources/recorded/snapshot.hpp"
 
 namespace gpuscope {
 namespace {
 
-// A pipe may bring a whole fleet: this is some 25,000 GPUs.
-constexpr std::size_t largest_recording = std::size_t{512} << 20;
+using Machines = std::vector<Result<Machine>>;
 
-Result<std::string> bytes_of(const std::string& source) {
-  if (std::error_code error; source == "-" || std::filesystem::exists(os::path_of(source), error) || error) {
-    return os::read_file(source, largest_recording);
-  }
-  std::vector<std::string_view> names;
-  for (const auto& [name, snapshot] : shipped_machines()) {
-    if (equal_ignoring_case(name, source)) return std::string(snapshot);
-    names.push_back(name);
-  }
-  return bad_input("{} is neither a file nor a shipped machine{}", in_quotes(source), suggestion(source, names));
-}
+// The kind of a recording is told from this much of its start.
+constexpr std::size_t head_size = std::size_t{4} << 20;
 
 // What people bring in place of a recording, by a phrase in it.
 constexpr std::pair<std::string_view, std::string_view> lookalikes[] = {
     {"NVIDIA-SMI has failed", "it holds only nvidia-smi's complaint that it cannot reach the driver"},
     {"Failed to initialize NVML", "it holds only nvidia-smi's complaint that NVML does not start"},
-    {"Unable to determine the device handle", "it holds only nvidia-smi's complaint of a lost GPU"},
     {"No devices were found", "it holds only nvidia-smi's complaint that it finds no GPU"},
     {"NVIDIA-SMI ", "it is nvidia-smi's plain text"},
     {"NVSMI LOG", "it is the plain text of 'nvidia-smi -q', without -x"},
     {"(UUID: GPU-", "it is the plain text of 'nvidia-smi -L'"},
-    {"</nvidia_smi_log>", "the dump's start is missing"},
+    {dump_end_mark, "the dump's start is missing"},
     {"DOCTYPE nvidia_smi_log", "the dump is cut short"},
     {"<?xml", "it is XML, but has no <nvidia_smi_log>"},
     {"", "it is neither a snapshot nor a dump"}};
 
-void complete_recorded(Gpu& gpu, const std::string& host, const FieldSet& wanted) {
+Result<Machine> refusal(std::string_view text) {
+  if (trim(text).empty()) return bad_input("it is empty");
+  const auto* like = std::ranges::find_if(lookalikes, [&](auto& row) { return pasted::contains(text, row.first); });
+  return bad_input("{}; record the machine with 'gpuscope snapshot' or 'nvidia-smi -q -x'", like->second);
+}
+
+// Bug reports and issues are full of other JSON, and a training job's settings may well have a key "gpus".
+bool holds_snapshots(std::string_view text) {
+  return pasted::contains(text, "\"schema\"") && pasted::contains(text, "\"gpus\"");
+}
+
+bool may_be_damaged_snapshot(std::string_view text) {
+  return trim(text).starts_with('{') || pasted::contains(text, "{\"schema\"") || pasted::contains(text, snapshot_mark);
+}
+
+bool is_utf16(std::string_view bytes) { return pasted::contains(bytes.substr(0, 4), {"\0", 1}); }
+
+Result<std::string> shipped_snapshot(const std::string& name) {
+  std::vector<std::string_view> names;
+  for (const ShippedMachine& machine : shipped_machines()) {
+    if (equal_ignoring_case(machine.name, name)) return std::string(machine.snapshot);
+    names.push_back(machine.name);
+  }
+  return bad_input("{} is neither a file nor a shipped machine{}", in_quotes(name), suggestion(name, names));
+}
+
+// Snapshots and UTF-16 are read whole. A long text of any other kind is scanned as it comes, in little memory.
+Machines read_recording_file(const std::string& path, const FieldSet& wanted, const Lists& lists) {
+  std::string bytes;
+  std::optional<pasted::Scanner> scanner;
+  const auto outcome = read_blocks(path, [&](std::string_view block) {
+    if (scanner) return scanner->feed(block);
+    const bool head_was_full = bytes.size() >= head_size;
+    bytes += block;
+    if (head_was_full || bytes.size() < head_size) return;
+    if (trim(bytes).starts_with('{') || holds_snapshots(bytes) || is_utf16(bytes)) return;
+    scanner.emplace(wanted, lists).feed(bytes);
+  });
+  if (!outcome) return {failure(outcome.error())};
+  if (!scanner) return parse_recording(std::move(bytes), wanted, lists);
+  Machines machines = scanner->finish();
+  if (machines.empty()) machines.push_back(refusal(bytes));
+  return machines;
+}
+
+void complete_recorded_gpu(Gpu& gpu, const std::string& host, const FieldSet& wanted) {
   if (!gpu.get<"host">()) gpu.set(field("host"), host);
   derive(gpu, wanted);
-  for (Gpu& instance : gpu.instances) complete_recorded(instance, host, wanted);
+  for (Gpu& instance : gpu.instances) complete_recorded_gpu(instance, host, wanted);
 }
 
 }  // namespace
 
-Result<std::vector<Machine>> parse_recording(std::string bytes, const FieldSet& wanted, const Lists& lists) {
+Machines parse_recording(std::string bytes, const FieldSet& wanted, const Lists& lists) {
   const auto text = to_utf8(std::move(bytes));
-  if (!text) return failure(text.error());
-  if (trim(*text).empty()) return bad_input("it is empty");
-  const bool is_dump =
-      std::string_view(*text).substr(0, text->find(snapshot_mark)).find(dump_mark) != std::string::npos;
-  auto machines = is_dump ? parse_dumps(*text, wanted, lists) : parse_snapshots(*text, wanted, lists);
-  if (!machines || !machines->empty()) return machines;
-  const auto* like =
-      std::ranges::find_if(lookalikes, [&](auto& row) { return text->find(row.first) != std::string::npos; });
-  return bad_input("{}; record the machine with 'gpuscope snapshot' or 'nvidia-smi -q -x'", like->second);
+  if (!text) return {failure(text.error())};
+  Machines snapshots;
+  if (holds_snapshots(*text)) snapshots = parse_each_snapshot(*text, wanted, lists);
+  if (std::ranges::any_of(snapshots, &Result<Machine>::has_value)) return snapshots;
+  if (!snapshots.empty() && snapshots.front().error().message == mixed_formats().value().message) return snapshots;
+
+  pasted::Scanner scanner(wanted, lists);
+  scanner.feed(*text);
+  Machines machines = scanner.finish();
+  if (!machines.empty()) return machines;
+  if (snapshots.empty() && may_be_damaged_snapshot(*text)) snapshots = parse_each_snapshot(*text, wanted, lists);
+  if (snapshots.empty()) return {refusal(*text)};
+  return snapshots;
 }
 
-Result<std::vector<std::string>> files_of(const std::string& source) {
-  std::error_code error;
-  if (!std::filesystem::is_directory(os::path_of(source), error)) return std::vector{source};
-  std::vector<std::string> files;
-  for (const auto& name : os::list_folder(source)) {
-    const auto path = os::path_of(source) / os::path_of(name);
-    // A FIFO that happens to lie in the folder would block for ever.
-    if (!name.starts_with('.') && std::filesystem::is_regular_file(path, error)) files.push_back(os::utf8_of(path));
-  }
-  if (files.empty()) return bad_input("the folder {} holds no file that can be read", in_quotes(source));
-  return files;
+void complete_recording(Machine& machine, const FieldSet& wanted) {
+  for (Gpu& gpu : machine.gpus) complete_recorded_gpu(gpu, machine.host, wanted);
 }
 
-Result<std::vector<Machine>> load_recording(const std::string& source, const FieldSet& wanted, const Lists& lists) {
-  auto bytes = bytes_of(source);
-  if (!bytes) return failure(bytes.error());
+Machines load_recording(const RecordingFile& file, const FieldSet& wanted, const Lists& lists) {
   const FieldSet needed = with_inputs(wanted);
-  auto machines = parse_recording(std::move(*bytes), needed, lists);
-  if (!machines) {
-    return bad_input("cannot read {}: {}", source == "-" ? "standard input" : in_quotes(source),
-                     machines.error().message);
+  Machines machines;
+  if (std::error_code error; file.path == "-" || std::filesystem::exists(os::path_of(file.path), error) || error) {
+    machines = read_recording_file(file.path, needed, lists);
+  } else if (auto snapshot = shipped_snapshot(file.path)) {
+    machines = parse_recording(std::move(*snapshot), needed, lists);
+  } else {
+    return {failure(snapshot.error())};
   }
-  for (Machine& machine : *machines) {
-    machine.recording = source;
-    if (machine.host.empty()) machine.host = source == "-" ? "stdin" : os::utf8_of(os::path_of(source).stem());
-    for (Gpu& gpu : machine.gpus) complete_recorded(gpu, machine.host, needed);
+  const std::string source = file.path == "-" ? "standard input" : in_quotes(file.path);
+  for (Result<Machine>& machine : machines) {
+    if (!machine) {
+      machine = bad_input("cannot read {}: {}", source, machine.error().message);
+      continue;
+    }
+    machine->recording = file.path;
+    if (machine->host.empty()) machine->host = file.host;
+    complete_recording(*machine, needed);
   }
   return machines;
 }

@@ -4,7 +4,7 @@
 
 #include "model/field_set.hpp"
 
-// Machines that are elsewhere: files, pipes, and the machines that ship with gpuscope.
+// Machines that were written down: files, pipes, and the machines that ship with gpuscope.
 namespace gpuscope {
 
 struct ShippedMachine {
@@ -14,15 +14,25 @@ struct ShippedMachine {
 /// The files of machines/, built in.
 [[nodiscard]] std::span<const ShippedMachine> shipped_machines();
 
-/// A folder becomes its snapshots and dumps, in the order of their names; anything else stays as it is.
-[[nodiscard]] Result<std::vector<std::string>> files_of(const std::string& source);
+/// A file to read, and the name of its host if it gives none.
+struct RecordingFile {
+  std::string path;
+  std::string host;
+};
+/// A folder becomes the files in and below it, in the order of their paths; anything else is one file.
+/// A part of the folder that cannot be read is an error in its place.
+[[nodiscard]] std::vector<Result<RecordingFile>> files_of(const std::string& source);
 
-/// Each machine in the bytes of a snapshot or a dump.
-[[nodiscard]] Result<std::vector<Machine>> parse_recording(std::string bytes, const FieldSet& wanted,
+/// Each machine in the bytes of snapshots, dumps or pasted text, with at least these fields and lists, or why that one
+/// cannot be read. There is always at least one entry.
+[[nodiscard]] std::vector<Result<Machine>> parse_recording(std::string bytes, const FieldSet& wanted,
                                                            const Lists& lists);
 
-/// Each machine in a file, in standard input ("-") or under a shipped name, with at least these fields and lists.
-[[nodiscard]] Result<std::vector<Machine>> load_recording(const std::string& source, const FieldSet& wanted,
+/// The same for a file, standard input ("-") or a shipped name.
+[[nodiscard]] std::vector<Result<Machine>> load_recording(const RecordingFile& file, const FieldSet& wanted,
                                                           const Lists& lists);
+
+/// Gives each GPU its host, and the fields that follow from others. `wanted` has been through with_inputs.
+void complete_recording(Machine& machine, const FieldSet& wanted);
 
 }  // namespace gpuscope

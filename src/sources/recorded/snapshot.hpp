@@ -35,6 +35,10 @@ enum class Commands { program_only, with_arguments };
 [[nodiscard]] Result<Machine> parse_snapshot(const Json& json);
 
 /// Each snapshot in the text, with only these fields and lists. Lines around them, such as a prompt, are passed over.
+/// One that is damaged costs no other.
+[[nodiscard]] std::vector<Result<Machine>> parse_each_snapshot(std::string_view text, const FieldSet& wanted,
+                                                               const Lists& lists);
+/// The same, all or nothing.
 [[nodiscard]] Result<std::vector<Machine>> parse_snapshots(std::string_view text, const FieldSet& wanted,
                                                            const Lists& lists);
 

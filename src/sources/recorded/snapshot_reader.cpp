@@ -1,6 +1,5 @@
 #include <cmath>
 
-#include "sources/recorded/dump.hpp"
 #include "sources/recorded/snapshot_parts.hpp"
 
 namespace gpuscope {
@@ -53,9 +52,13 @@ Peer peer_from(const Json& json) {
     const auto known = named<Peer::Path>(name, path_names);
     return known ? Reading<Peer::Path>(*known) : no_reading(Reason::implausible);
   });
-  return {checked_bus_id(required<std::string>(json["pci.bus_id"], "pci.bus_id")), path,
-          small_number_at(json, "nvlinks", most_links), member<bool>(json, "switched").value_or(false),
-          reading_at<bool>(json, "access")};
+  const auto index = member<std::int64_t>(json, "index");
+  return {.bus_id = index ? "" : checked_bus_id(required<std::string>(json["pci.bus_id"], "pci.bus_id")),
+          .path = path,
+          .nvlinks = small_number_at(json, "nvlinks", most_links),
+          .switched = member<bool>(json, "switched").value_or(false),
+          .access = reading_at<bool>(json, "access"),
+          .index = index};
 }
 
 std::vector<Gpu> gpus_from(const Json& list, std::string_view key, const Gpu* parent);
@@ -93,16 +96,6 @@ std::vector<Gpu> gpus_from(const Json& list, std::string_view key, const Gpu* pa
   return gpus;
 }
 
-// A snapshot starts a line, or follows the "host: " that pdsh and srun -l put before each.
-std::size_t next_snapshot(std::string_view text) {
-  for (auto brace = text.find('{'); brace != std::string_view::npos; brace = text.find('{', brace + 1)) {
-    const auto before = text.substr(0, brace).find_last_not_of(" \t");
-    if (before == std::string_view::npos || text[before] == '\n' || text[before] == '\r') return brace;
-    if (text.substr(brace).starts_with("{\"schema\"")) return brace;
-  }
-  return text.size();
-}
-
 }  // namespace
 
 Result<Machine> parse_snapshot(const Json& json) {
@@ -126,43 +119,6 @@ Result<Machine> parse_snapshot(const Json& json) {
                    .host_load = host_load_from(json["host_load"])};
   } catch (const SnapshotError& error) {
     return bad_input("the snapshot is damaged: {}", error.what);
-  }
-}
-
-Result<std::vector<Machine>> parse_snapshots(std::string_view text, const FieldSet& wanted, const Lists& lists) {
-  const std::pair<std::string_view, bool> wanted_lists[] = {{"processes", lists.processes || lists.owners},
-                                                            {"owners", lists.owners},
-                                                            {"fans", lists.fans},
-                                                            {"links", lists.links},
-                                                            {"peers", lists.peers},
-                                                            {"instances", lists.instances}};
-  // Records within lists borrow a few of the fields' names, so those are always kept.
-  const FieldSet shared{field("index"),
-                        field("memory.used"),
-                        field("pci.bus_id"),
-                        field("mig.gpu_instance"),
-                        field("mig.compute_instance"),
-                        field("count")};
-  const Json::KeyFilter is_wanted = [&](std::string_view key, std::size_t depth) {
-    if (depth < 3) return true;
-    if (const auto id = find_field(key)) return wanted.contains(*id) || shared.contains(*id);
-    return std::ranges::count(wanted_lists, std::pair(key, false)) == 0;
-  };
-
-  std::vector<Machine> machines;
-  while (true) {
-    const auto start = next_snapshot(text);
-    if (text.substr(0, start).find(snapshot_mark) != std::string_view::npos) {
-      return bad_input("the snapshot is damaged: its start is missing");
-    }
-    if (text.substr(0, start).find(dump_mark) != std::string_view::npos) return mixed_formats();
-    text.remove_prefix(start);
-    if (text.empty()) return machines;
-    const auto json = Json::parse_front(text, is_wanted);
-    if (!json) return bad_input("the snapshot is damaged: {}", json.error().message);
-    auto machine = parse_snapshot(*json);
-    if (!machine) return failure(machine.error());
-    machines.push_back(std::move(*machine));
   }
 }
 

@@ -45,7 +45,9 @@ Json link_json(const Link& link) {
 }
 
 Json peer_json(const Peer& peer) {
-  return ObjectOfReadings({{"pci.bus_id", peer.bus_id}, {"nvlinks", peer.nvlinks}, {"switched", peer.switched}})
+  using Member = Json::Object::value_type;
+  const Member name = peer.index ? Member("index", *peer.index) : Member("pci.bus_id", peer.bus_id);
+  return ObjectOfReadings({name, {"nvlinks", peer.nvlinks}, {"switched", peer.switched}})
       .add("path", peer.path.map([](Peer::Path path) { return name_of(path, path_names); }))
       .add_if_read("access", peer.access)
       .finish();

@@ -1,0 +1,117 @@
+// Joins the outputs of a paste. Some name a GPU by index, some by bus id, some by UUID, and some only by its place.
+#include <set>
+
+#include "base/text.hpp"
+#include "sources/recorded/pasted/paste.hpp"
+#include "sources/recorded/snapshot.hpp"
+
+namespace gpuscope::pasted {
+namespace {
+
+bool names_only_some_gpus(Output output) { return output == Output::kernel_log; }
+
+// An index that another output gives to the same bus id or UUID.
+void borrow_indices(std::span<Gpu> gpus, Paste& paste) {
+  for (Gpu& gpu : gpus) {
+    const auto borrow_from = [&](std::span<Gpu> others) {
+      if (gpu.get<"index">() || others.data() == gpus.data()) return;
+      const Gpu* same = find_same_gpu(others, gpu);
+      if (same != nullptr && same->get<"index">()) gpu.set(field("index"), same->reading(field("index")));
+    };
+    for (auto& [output, others] : paste.outputs) borrow_from(others);
+    borrow_from(paste.remarks);
+  }
+}
+
+// nvidia-smi lists GPUs in the order of their indices, which is that of the bus, and leaves out those that are lost.
+void number_by_place(std::vector<Gpu>& gpus, std::span<Gpu> remarks) {
+  if (std::ranges::all_of(gpus, [](const Gpu& gpu) { return gpu.get<"index">().has_value(); })) return;
+  std::set<std::int64_t> taken;
+  for (const Gpu& gpu : gpus) taken.insert(gpu.get<"index">().value_or(-1));
+  std::vector<Gpu*> in_order;
+  in_order.reserve(gpus.size());
+  for (Gpu& gpu : gpus) in_order.push_back(&gpu);
+  for (Gpu& remark : remarks) {
+    if (remark.answers() || find_same_gpu(gpus, remark) != nullptr) continue;
+    const auto bus = remark.get<"pci.bus_id">();
+    if (const auto index = remark.get<"index">()) {
+      taken.insert(*index);
+    } else {
+      const auto is_later = [&](const Gpu* gpu) { return gpu->get<"pci.bus_id">().value_or("") > bus.value_or(""); };
+      in_order.insert(std::ranges::find_if(in_order, is_later), &remark);
+    }
+  }
+  std::int64_t next = 0;
+  for (Gpu* gpu : in_order) {
+    if (gpu->get<"index">()) continue;
+    while (taken.contains(next)) ++next;
+    gpu->set(field("index"), next++);
+  }
+}
+
+// The less exact outputs go underneath. A GPU of theirs that contradicts the more exact ones is left out.
+void add_beneath(std::vector<Gpu>& gpus, std::vector<Gpu> lesser, Paste& paste) {
+  if (gpus.empty()) {
+    gpus = std::move(lesser);
+    return;
+  }
+  for (Gpu& gpu : lesser) {
+    const auto same = std::ranges::find(gpus, gpu.get<"index">(), &Gpu::get<"index">);
+    if (!gpu.get<"index">()) continue;
+    if (same == gpus.end()) {
+      gpus.push_back(std::move(gpu));
+    } else if (find_same_gpu({&*same, 1}, gpu) == nullptr) {
+      paste.warn(formatted("the text shows two different cards as {}, and the fuller account is used", gpu.label()));
+    } else {
+      overlay(gpu, std::move(*same));
+      *same = std::move(gpu);
+    }
+  }
+}
+
+// The driver and the count are the machine's, so a GPU that is lost has them too.
+void share_machine_fields(std::vector<Gpu>& gpus, Gpu shared) {
+  constexpr FieldId of_machine[] = {field("driver_version"), field("cuda_version"), field("count")};
+  for (const FieldId id : of_machine) {
+    const auto source = std::ranges::find_if(gpus, [&](const Gpu& gpu) { return gpu.reading(id).has_value(); });
+    if (source != gpus.end()) shared.set(id, source->reading(id));
+  }
+  if (const auto count = shared.get<"count">())
+    shared.set(field("count"), std::max<std::int64_t>(*count, std::ssize(gpus)));
+  for (Gpu& gpu : gpus) {
+    for (const auto& [id, reading] : shared.entries()) {
+      if (reading) gpu.set(id, reading);
+    }
+  }
+}
+
+}  // namespace
+
+Result<Machine> assemble(Paste paste, const FieldSet& wanted, const Lists& lists) {
+  for (auto output = paste.outputs.rbegin(); output != paste.outputs.rend(); ++output) {
+    borrow_indices(output->second, paste);
+    if (!names_only_some_gpus(output->first)) number_by_place(output->second, paste.remarks);
+  }
+  std::vector<Gpu> gpus;
+  for (auto output = paste.outputs.rbegin(); output != paste.outputs.rend(); ++output) {
+    add_beneath(gpus, std::move(output->second), paste);
+  }
+  for (Gpu& remark : paste.remarks) {
+    if (Gpu* same = find_same_gpu(gpus, remark)) {
+      overlay(*same, std::move(remark));
+    } else {
+      gpus.push_back(std::move(remark));
+    }
+  }
+  if (paste.too_many_gpus || gpus.size() > most_gpus)
+    return bad_input("it has more than the limit of {} GPUs", most_gpus);
+  std::ranges::stable_sort(gpus, {}, [](const Gpu& gpu) { return gpu.get<"index">().value_or(most_gpus); });
+  share_machine_fields(gpus, std::move(paste.versions));
+
+  Machine machine{.host = std::move(paste.host), .warnings = std::move(paste.warnings)};
+  for (Gpu& gpu : gpus) machine.gpus.push_back(completed(std::move(gpu), wanted, lists));
+  if (paste.installation) machine.installation = std::make_shared<const Installation>(std::move(*paste.installation));
+  return machine;
+}
+
+}  // namespace gpuscope::pasted

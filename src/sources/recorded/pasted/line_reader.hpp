@@ -1,0 +1,26 @@
+#pragma once
+
+#include <memory>
+
+#include "sources/recorded/pasted/paste.hpp"
+
+namespace gpuscope::pasted {
+
+/// Finds one kind of output among the lines of a paste. Every reader is shown every line, with whatever a mail, a CI
+/// log or pdsh has put before it, so each looks for its own landmarks and not for a column.
+class LineReader {
+ public:
+  explicit LineReader(Paste& paste) : paste_(paste) {}
+  virtual ~LineReader() = default;
+
+  virtual void read(std::string_view line) = 0;
+  /// The text has ended, perhaps in the middle of an output.
+  virtual void finish() {}
+
+ protected:
+  Paste& paste_;
+};
+
+[[nodiscard]] std::unique_ptr<LineReader> message_reader(Paste& paste);
+
+}  // namespace gpuscope::pasted

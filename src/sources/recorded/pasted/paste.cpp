@@ -1,0 +1,103 @@
+#include "sources/recorded/pasted/paste.hpp"
+
+#include "sources/recorded/dump_rows.hpp"
+#include "sources/recorded/snapshot.hpp"
+
+namespace gpuscope::pasted {
+namespace {
+
+constexpr FieldId identifiers[] = {field("pci.bus_id"), field("uuid"), field("index")};
+
+bool is_failure(const Reading<Value>& reading) {
+  return reading == no_reading(Reason::driver_error) || reading == no_reading(Reason::gpu_lost);
+}
+
+bool has_identifier(const Gpu& gpu) {
+  return std::ranges::any_of(identifiers, [&](FieldId id) { return gpu.reading(id).has_value(); });
+}
+
+bool disagree(const Gpu& a, const Gpu& b, FieldId id) {
+  return a.reading(id) && b.reading(id) && a.reading(id) != b.reading(id);
+}
+
+bool is_another_machine(std::span<Gpu> earlier, std::span<const Gpu> later) {
+  if (disagree(earlier.front(), later.front(), field("driver_version"))) return true;
+  return std::ranges::any_of(later, [&](const Gpu& gpu) {
+    if (const Gpu* same = find_same_gpu(earlier, gpu)) {
+      return disagree(*same, gpu, field("name")) || disagree(*same, gpu, field("index"));
+    }
+    return gpu.get<"index">() && std::ranges::count(earlier, gpu.get<"index">(), &Gpu::get<"index">) != 0;
+  });
+}
+
+}  // namespace
+
+Gpu* find_same_gpu(std::span<Gpu> gpus, const Gpu& other) {
+  const Reading<Value> wanted[] = {other.reading(identifiers[0]), other.reading(identifiers[1]),
+                                   other.reading(identifiers[2])};
+  const auto found = std::ranges::find_if(gpus, [&](const Gpu& gpu) {
+    for (std::size_t i = 0; i < std::size(identifiers); ++i) {
+      if (!wanted[i]) continue;
+      if (const auto own = gpu.reading(identifiers[i])) return own == wanted[i];
+    }
+    return false;
+  });
+  return found == gpus.end() ? nullptr : &*found;
+}
+
+void overlay(Gpu& gpu, Gpu newer) {
+  for (const auto& [id, reading] : newer.entries()) {
+    const auto before = gpu.reading(id);
+    if (!is_failure(before) && (reading || is_failure(reading) || !before)) gpu.set(id, reading);
+  }
+  if (newer.processes || (!gpu.processes && newer.processes.error() != Reason::not_recorded))
+    gpu.processes = std::move(newer.processes);
+  if (newer.peers) gpu.peers = std::move(newer.peers);
+  for (Gpu& instance : newer.instances) {
+    const auto same = std::ranges::find(gpu.instances, instance.get<"mig.index">(), &Gpu::get<"mig.index">);
+    if (same != gpu.instances.end()) {
+      overlay(*same, std::move(instance));
+    } else if (gpu.instances.size() < dump::most_instances) {
+      gpu.instances.push_back(std::move(instance));
+    }
+  }
+}
+
+void Paste::add(Output output, std::vector<Gpu> gpus) {
+  if (gpus.empty()) return;
+  std::vector<Gpu>& known = outputs[output];
+  if (known.empty() || !has_identifier(gpus.front()) || !has_identifier(known.front())) {
+    known = std::move(gpus);
+  } else if (is_another_machine(known, gpus)) {
+    warn("the text shows more than one machine or driver, and the last is used");
+    known = std::move(gpus);
+  } else {
+    for (Gpu& gpu : gpus) {
+      if (Gpu* same = find_same_gpu(known, gpu)) {
+        overlay(*same, std::move(gpu));
+      } else {
+        known.push_back(std::move(gpu));
+      }
+    }
+  }
+  if (known.size() > most_gpus) {
+    too_many_gpus = true;
+    known.resize(1);
+  }
+}
+
+void Paste::add_remark(Gpu remark) {
+  if (Gpu* same = find_same_gpu(remarks, remark)) {
+    overlay(*same, std::move(remark));
+  } else if (remarks.size() < most_gpus) {
+    remarks.push_back(std::move(remark));
+  }
+}
+
+void Paste::warn(std::string warning) {
+  if (std::ranges::count(warnings, warning) == 0) warnings.push_back(std::move(warning));
+}
+
+bool Paste::empty() const { return outputs.empty() && remarks.empty() && !installation; }
+
+}  // namespace gpuscope::pasted

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <gpuscope/request.hpp>
+#include <map>
+
+#include "model/field_set.hpp"
+#include "model/installation.hpp"
+
+// Text that someone saved or pasted: nvidia-smi's outputs in any mixture, kernel logs, and bug reports.
+namespace gpuscope::pasted {
+
+/// The outputs that list GPUs. Where two have the same field, the later one here is the more exact.
+enum class Output { kernel_log, procfs, topology, table, list, csv, query, xml };
+
+/// What has been found of one machine. Each Gpu holds only what its output said.
+struct Paste {
+  /// Adds one run of a command. It updates the GPUs of earlier runs, or replaces them if it is of another machine.
+  void add(Output output, std::vector<Gpu> gpus);
+  /// Adds a remark about one GPU, which is named by its index or its bus id.
+  void add_remark(Gpu remark);
+  void warn(std::string warning);
+  /// Nothing has been found that makes a machine.
+  [[nodiscard]] bool empty() const;
+
+  std::map<Output, std::vector<Gpu>> outputs;
+  std::vector<Gpu> remarks;
+  Gpu versions;  ///< driver_version and cuda_version, from lines that belong to no GPU
+  std::string host;
+  std::optional<Installation> installation;
+  std::vector<std::string> warnings;
+  bool too_many_gpus = false;
+};
+
+/// The GPU that has the same bus id, or else UUID, or else index. Null if there is none.
+[[nodiscard]] Gpu* find_same_gpu(std::span<Gpu> gpus, const Gpu& other);
+/// Copies over what `newer` knows. A failure stays, since it is what the sender wants seen.
+void overlay(Gpu& gpu, Gpu newer);
+
+/// One machine from all the outputs, with only these fields and lists.
+[[nodiscard]] Result<Machine> assemble(Paste paste, const FieldSet& wanted, const Lists& lists);
+/// Works out what nvidia-smi leaves unsaid: the state, the capability, sums, and what MIG instances inherit.
+[[nodiscard]] Gpu completed(Gpu gpu, const FieldSet& wanted, const Lists& lists);
+
+}  // namespace gpuscope::pasted

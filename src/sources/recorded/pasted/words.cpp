@@ -1,0 +1,41 @@
+#include "sources/recorded/pasted/words.hpp"
+
+#include "base/text.hpp"
+#include "model/bus_id.hpp"
+#include "sources/recorded/snapshot.hpp"
+
+namespace gpuscope::pasted {
+
+std::optional<std::string_view> text_after(std::string_view text, std::string_view mark) {
+  const auto place = text.find(mark);
+  if (place == std::string_view::npos) return std::nullopt;
+  return trim(text.substr(place + mark.size()));
+}
+
+std::string_view first_word(std::string_view text) {
+  text = trim(text);
+  return text.substr(0, std::ranges::find_if(text, [](char c) { return c == ' ' || c == '\t'; }) - text.begin());
+}
+
+std::vector<std::string_view> words_of(std::string_view text) {
+  std::vector<std::string_view> words;
+  for (text = trim(text); !text.empty(); text = trim(text.substr(words.back().size()))) {
+    words.push_back(first_word(text));
+  }
+  return words;
+}
+
+std::optional<std::string> leading_bus_id(std::string_view text) {
+  text = text.substr(0, text.find_first_not_of("0123456789abcdefABCDEF:."));
+  text = text.substr(0, text.find_last_not_of(":.") + 1);
+  const bool lacks_function = !contains(text, ".") && std::ranges::count(text, ':') == 2;
+  const auto bus = BusId::parse(lacks_function ? std::string(text) + ".0" : std::string(text));
+  return bus ? std::optional(bus->text()) : std::nullopt;
+}
+
+std::optional<std::int64_t> parse_index(std::string_view text) {
+  const auto number = parse_integer(text);
+  return number && *number >= 0 && *number < static_cast<std::int64_t>(most_gpus) ? number : std::nullopt;
+}
+
+}  // namespace gpuscope::pasted

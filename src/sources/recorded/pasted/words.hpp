@@ -1,0 +1,31 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+// Looking for things in a line of pasted text.
+namespace gpuscope::pasted {
+
+[[nodiscard]] inline bool contains(std::string_view text, std::string_view part) {
+  return text.find(part) != std::string_view::npos;
+}
+
+/// What follows the first `mark`, trimmed; nothing if the text lacks it.
+[[nodiscard]] std::optional<std::string_view> text_after(std::string_view text, std::string_view mark);
+
+/// The pieces between runs of white space.
+[[nodiscard]] std::vector<std::string_view> words_of(std::string_view text);
+[[nodiscard]] std::string_view first_word(std::string_view text);
+/// The text from the first of these words to the last, with the spaces between them.
+[[nodiscard]] inline std::string_view text_between(std::string_view first, std::string_view last) {
+  return {first.data(), last.data() + last.size()};
+}
+
+/// The PCI address at the start of the text, as NVML writes it. The function may be left out, as the kernel log does.
+[[nodiscard]] std::optional<std::string> leading_bus_id(std::string_view text);
+/// A GPU's number: below the limit on GPUs, and with no sign.
+[[nodiscard]] std::optional<std::int64_t> parse_index(std::string_view text);
+
+}  // namespace gpuscope::pasted
