@@ -31,6 +31,7 @@ set_source_files_properties(src/base/format.cpp PROPERTIES SKIP_UNITY_BUILD_INCL
 
 target_compile_definitions(gpuscope_core PRIVATE GPUSCOPE_BUILDING GPUSCOPE_RELEASE="${PROJECT_VERSION}")
 target_link_libraries(gpuscope_tool PUBLIC gpuscope_core gpuscope_curses)
+include(cmake/Kernels.cmake)
 include(cmake/Machines.cmake)
 include(cmake/Library.cmake)
 

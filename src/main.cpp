@@ -17,6 +17,7 @@
   EVERYWHERE(pick) \
   POSIX(run) \
   EVERYWHERE(doctor) \
+  EVERYWHERE(test) \
   POSIX(top) \
   EVERYWHERE(watch) \
   EVERYWHERE(snapshot) \

@@ -155,6 +155,33 @@ GPUSCOPE_API gpuscope_status gpuscope_plan_occupancy(const gpuscope_device* devi
 GPUSCOPE_API gpuscope_status gpuscope_plan_fft(const gpuscope_device* device, int64_t width, int64_t height,
                                                int64_t tile, int64_t max_shift, int* fits, char** json);
 
+/* ---- Proving that GPUs compute rightly, and as fast as they should. This puts work on them for some seconds. */
+
+typedef enum gpuscope_test_verdict {
+  GPUSCOPE_TEST_INCOMPLETE,
+  GPUSCOPE_TEST_PASS,
+  GPUSCOPE_TEST_SLOW,
+  GPUSCOPE_TEST_FAIL
+} gpuscope_test_verdict;
+
+/* All zeros is a bare `gpuscope test`. Lists are joined by commas. */
+typedef struct gpuscope_test_options {
+  const char* gpus;        /* Indexes, UUIDs or bus ids */
+  const char* where;       /* A condition */
+  const char* only;        /* Ids of tests */
+  const char* ignore;      /* Ids of findings that are not to count against a GPU's health */
+  double duration_seconds; /* Of the sustained test */
+  int force;               /* Also test a GPU that is in use or reserved */
+  /* Called about ten times a second, on the calling thread. It returns 0 to stop the run. */
+  int (*progress)(const char* test, double fraction, void* context);
+  void* context;
+} gpuscope_test_options;
+
+/* The JSON is that of `gpuscope test`. `options` and `json` may be NULL. A GPU that fails is a verdict, not a status.
+ */
+GPUSCOPE_API gpuscope_status gpuscope_test(const gpuscope_system* system, const gpuscope_test_options* options,
+                                           gpuscope_test_verdict* verdict, char** json);
+
 /* ---- Sharing. `where` may be NULL. Flags: SHARE. */
 
 /* The best free GPUs, as a value for CUDA_VISIBLE_DEVICES. It reserves nothing. */

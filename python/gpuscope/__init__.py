@@ -5,6 +5,7 @@ Listing GPUs leaves CUDA uninitialised, so a later fork is safe. Only `cache.l2`
 """
 
 from ._compatibility import arch, check, inspect
+from ._card_test import test
 from ._errors import (
     BadInput,
     DriverError,
@@ -46,4 +47,5 @@ __all__ = [
     "pick",
     "reserve",
     "snapshot",
+    "test",
 ]

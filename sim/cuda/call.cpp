@@ -69,7 +69,8 @@ Start start(const Play& play) {
     if (!place.instance && !gpus[place.gpu].instances.empty()) place.instance = 0;
     if (place.instance || gpus[place.gpu].get<"mig.mode.current">() != true) devices.push_back(place);
   }
-  return {visible.rejected ? ERROR_INVALID_DEVICE : devices.empty() ? ERROR_NO_DEVICE : SUCCESS, devices};
+  if (visible.rejected) return {ERROR_INVALID_DEVICE};
+  return {devices.empty() ? ERROR_NO_DEVICE : SUCCESS, devices};
 }
 
 }  // namespace
@@ -95,6 +96,7 @@ CudaCall::CudaCall(std::string_view function, std::optional<Device> device) {
     return;
   }
   const auto& [index, instance] = first->devices[device.value_or(0)];
+  position = index;
   whole = &play->machine.gpus[index];
   gpu = instance ? &whole->instances[*instance] : whole;
   if (!play->admit(function, device ? std::optional(index) : std::nullopt)) status = ERROR_UNKNOWN;

@@ -1,5 +1,5 @@
-// Contexts are kept track of, so that a thread can have a current device. No work can be done in one.
-#include "cuda/call.hpp"
+// Contexts are kept track of, so that a thread can have a current device.
+#include "cuda/work.hpp"
 
 namespace gpuscope::sim {
 namespace {
@@ -15,6 +15,11 @@ Status refuse_work(std::string_view function) {
 
 }  // namespace
 
+std::optional<Device> current_device() {
+  if (context_stack.empty()) return std::nullopt;
+  return device_of(context_stack.back());
+}
+
 STAND_IN Status cuDevicePrimaryCtxRetain(Context* context, Device device) {
   return serve(
       __func__, device,
@@ -29,15 +34,18 @@ STAND_IN Status cuDevicePrimaryCtxRelease_v2(Device device) {
 }
 
 STAND_IN Status cuCtxPushCurrent_v2(Context context) {
-  return serve(__func__, device_of(context),
-               [&](const CudaCall&) { return context_stack.push_back(context), SUCCESS; });
+  return serve(__func__, device_of(context), [&](const CudaCall&) {
+    context_stack.push_back(context);
+    return SUCCESS;
+  });
 }
 
 STAND_IN Status cuCtxPopCurrent_v2(Context* context) {
   return serve(__func__, {}, [&](const CudaCall&) {
     if (context_stack.empty()) return ERROR_INVALID_CONTEXT;
     if (context != nullptr) *context = context_stack.back();
-    return context_stack.pop_back(), SUCCESS;
+    context_stack.pop_back();
+    return SUCCESS;
   });
 }
 

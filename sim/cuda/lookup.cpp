@@ -31,8 +31,8 @@ STAND_IN Status cuGetProcAddress_v2(const char* name, void** address, int versio
       std::ranges::find_if(exports, [&](const Export& row) { return row.name == name && row.since <= version; });
   *address = match != std::end(exports) ? self->find(match->symbol) : nullptr;
   const bool is_known = std::ranges::count(exports, name, &Export::name) != 0;
-  if (search != nullptr)
-    *search = *address != nullptr ? symbol_found : is_known ? version_not_sufficient : symbol_not_found;
+  const Search missed = is_known ? version_not_sufficient : symbol_not_found;
+  if (search != nullptr) *search = *address != nullptr ? symbol_found : missed;
   return SUCCESS;
 }
 

@@ -131,6 +131,16 @@ namespace gpuscope::cuda {
 #define GPUSCOPE_CUDA_FUNCTION(name, ...) static_assert(Parameters<__VA_ARGS__>::are_those_of(::name));
 #include "sources/nvidia/driver/cuda_functions.inc"
 
+static_assert(EVENT_BLOCKING_SYNC == CU_EVENT_BLOCKING_SYNC);
+static_assert(FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES == CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES);
+static_assert(MEM_LOCATION_TYPE_DEVICE == CU_MEM_LOCATION_TYPE_DEVICE);
+static_assert(MEM_ALLOCATION_TYPE_PINNED == CU_MEM_ALLOCATION_TYPE_PINNED);
+static_assert(MEM_ACCESS_FLAGS_PROT_READWRITE == CU_MEM_ACCESS_FLAGS_PROT_READWRITE);
+SAME_RECORD(MemoryLocation, CUmemLocation, type, id)
+SAME_RECORD(AllocationProperties, CUmemAllocationProp, type, requestedHandleTypes, location, win32HandleMetaData,
+            allocFlags)
+SAME_RECORD(AccessDescription, CUmemAccessDesc, location, flags)
+
 }  // namespace gpuscope::cuda
 
 #ifdef WITH_CUFFT

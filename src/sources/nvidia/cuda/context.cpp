@@ -3,7 +3,6 @@
 #include "os/worker.hpp"
 
 namespace gpuscope::cuda {
-namespace {
 
 Device device_of(const Api& api, const Gpu& gpu) {
   const auto wanted = gpu.get<"uuid">();
@@ -19,6 +18,8 @@ Device device_of(const Api& api, const Gpu& gpu) {
   }
   throw Error{ErrorKind::no_gpu, "CUDA does not show this GPU to this process"};
 }
+
+namespace {
 
 /// The primary context is counted, so one that the caller holds too lives on.
 void in_context(const Api& api, const Gpu& gpu, const std::function<void()>& work) {

@@ -20,6 +20,9 @@ OnExit(Action) -> OnExit<Action>;
 /// Throws the Error that ends the work, unless the status is SUCCESS.
 void require_success(const Api& api, Status status, std::string_view attempt);
 
+/// Throws an Error if CUDA does not show it.
+[[nodiscard]] Device device_of(const Api& api, const Gpu& gpu);
+
 /// Does the work in a worker, with the GPU's primary context current. The work must own what it touches.
 [[nodiscard]] Result<Json> run_in_context(const Gpu& gpu, const std::function<Json(const Api&)>& work,
                                           std::chrono::nanoseconds timeout);

@@ -13,7 +13,34 @@ using Context = struct OpaqueContext*;
 using Module = struct OpaqueModule*;
 using Kernel = struct OpaqueKernel*;
 using Stream = struct OpaqueStream*;
+using Event = struct OpaqueEvent*;
 using Address = unsigned long long;
+using PhysicalMemory = unsigned long long;
+
+// Under their names in cuda.h, less the CU_.
+inline constexpr unsigned EVENT_BLOCKING_SYNC = 1;
+inline constexpr int FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES = 8;
+inline constexpr int MEM_LOCATION_TYPE_DEVICE = 1;
+inline constexpr int MEM_ALLOCATION_TYPE_PINNED = 1;
+inline constexpr int MEM_ACCESS_FLAGS_PROT_READWRITE = 3;
+
+struct MemoryLocation {
+  int type;
+  int id;
+};
+
+struct AllocationProperties {
+  int type;
+  int requestedHandleTypes;
+  MemoryLocation location;
+  void* win32HandleMetaData;
+  unsigned char allocFlags[8];
+};
+
+struct AccessDescription {
+  MemoryLocation location;
+  int flags;
+};
 
 enum Attribute {
 #define GPUSCOPE_CUDA_ATTRIBUTE(id, name, help) name = (id),

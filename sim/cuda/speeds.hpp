@@ -1,0 +1,18 @@
+#pragma once
+
+#include "cuda/work.hpp"
+#include "features/card_test/measure/formats.hpp"
+
+// How fast the played card is, with its faults.
+namespace gpuscope::sim {
+
+/// These three are in bytes a second.
+[[nodiscard]] double memory_speed(const WorkCall& call);
+[[nodiscard]] double pcie_speed(const WorkCall& call);
+[[nodiscard]] double peer_speed(const WorkCall& call, Device peer);
+
+[[nodiscard]] double clock_hertz(const WorkCall& call);
+/// On one multiprocessor.
+[[nodiscard]] double operations_per_cycle(const WorkCall& call, const card_test::Format& format);
+
+}  // namespace gpuscope::sim

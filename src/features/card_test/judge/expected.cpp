@@ -1,0 +1,168 @@
+#include "features/card_test/judge/expected.hpp"
+
+#include <gpuscope/architecture.hpp>
+
+#include "base/text.hpp"
+#include "features/card_test/judge/sensors.hpp"
+
+namespace gpuscope::card_test {
+namespace {
+
+/// The speeds of one compute capability; 0 is unknown. Operations count multiplications and additions, in one clock on
+/// one multiprocessor. They come from the CUDA Programming Guide's table of throughputs and from the data sheets.
+struct Rates {
+  Capability capability;
+  int fp64_operations;
+  int tensor_operations;  ///< Dense, on 16 bits with FP32 sums
+  double nvlink;          ///< GB/s of one link in one direction
+  double nvlink_share;    ///< Of that, what copies are reported to reach
+};
+
+// clang-format off
+constexpr Rates rates_table[] = {
+  {{6, 0}, 64, 0, 20, 0},
+  {{6, 1}, 8, 0, 0, 0},
+  {{7, 0}, 64, 1024, 25, 0},
+  {{7, 5}, 4, 1024, 25, 0},
+  {{8, 0}, 64, 2048, 25, 0.78},
+  {{8, 6}, 4, 1024, 14.0625, 0},
+  {{8, 9}, 4, 1024, 0, 0},
+  {{9, 0}, 128, 4096, 25, 0.85},
+  {{10, 0}, 128, 8192, 50, 0},
+  {{10, 3}, 0, 8192, 50, 0},
+  {{12, 0}, 4, 1024, 0, 0},
+};
+// clang-format on
+
+// The driver does not tell when a product's units are held back, so these go by words of its name. An unlisted card of
+// 7.5, 8.6, 8.9 or 12.0 is held to half the tensor rate, which is GeForce's.
+constexpr std::string_view full_tensor_rate[] = {"T4", "A2", "A10", "A16", "A40", "A6000", "L4", "L40S"};
+constexpr std::string_view capped_fp64[] = {"H20", "H800"};
+constexpr std::string_view capped_tensor[] = {"H20"};
+constexpr std::string_view capped_throughout[] = {"CMP", "P102", "P104", "P106"};
+
+bool is_named(const Gpu& gpu, std::span<const std::string_view> words) {
+  std::string name = gpu.get<"name">().value_or("");
+  std::ranges::replace(name, '-', ' ');
+  const auto parts = split(name, ' ');
+  return std::ranges::find_first_of(parts, words) != parts.end();
+}
+
+Capability capability_of(const Gpu& gpu) { return gpu.get<"compute_cap">().map(Capability::of).value_or(Capability{}); }
+
+Rates rates_of(const Gpu& gpu) {
+  const auto* found = std::ranges::find(rates_table, capability_of(gpu), &Rates::capability);
+  return found == std::end(rates_table) ? Rates{} : *found;
+}
+
+bool is_virtual(const Gpu& gpu) { return gpu.get<"virtualization_mode">() == "vgpu"; }
+
+/// A peak, and the share of it that a sound card reaches. Either is 0 if it is unknown.
+struct Ceiling {
+  double peak = 0;
+  double share = 0;
+};
+
+void set_ceiling(TestFigure& figure, Ceiling ceiling) {
+  if (ceiling.peak <= 0) return;
+  figure.peak = ceiling.peak;
+  if (ceiling.share > 0) figure.expected = ceiling.peak * ceiling.share;
+}
+
+/// In GB/s a lane. The shares are what pinned copies reach on sound hosts.
+Ceiling pcie_lane(std::int64_t generation) {
+  switch (generation) {
+    case 1: return {0.25, 0};
+    case 2: return {0.5, 0};
+    case 3: return {0.985, 0.76};
+    case 4: return {1.969, 0.8};
+    case 5: return {3.938, 0.84};
+    default: return {};
+  }
+}
+
+Ceiling tensor_operations(const Gpu& gpu, const TestFigure& figure) {
+  const Capability capability = capability_of(gpu);
+  const double full = rates_of(gpu).tensor_operations;
+  if (is_named(gpu, capped_tensor)) return {};
+  if (figure.instruction == "wgmma") return {full, 0.97};
+  // From Hopper on, mma.sync reaches only a part of what the large chips can do.
+  if (capability.major >= 9 && capability.major < 12) return {full, 0};
+  if (capability.minor == 0 && capability.major < 12) return {full, 0.85};
+  if (is_named(gpu, full_tensor_rate)) return {full, 0.85};
+  // Some of Turing have no tensor cores at all, and its GeForce rate is unconfirmed.
+  return {full / 2, capability.major == 7 ? 0 : 0.85};
+}
+
+Ceiling operations_per_clock(const Gpu& gpu, const TestFigure& figure) {
+  const Architecture* architecture = find_architecture(capability_of(gpu));
+  if (architecture == nullptr || is_named(gpu, capped_throughout)) return {};
+  // Only on Hopper have these kernels been measured.
+  const double share = architecture->capability.major == 9 ? 0.97 : 0.85;
+  if (figure.name == "FP32") return {2.0 * architecture->cores_per_sm, share};
+  if (figure.name != "FP64") return tensor_operations(gpu, figure);
+  return is_named(gpu, capped_fp64) ? Ceiling{} : Ceiling{static_cast<double>(rates_of(gpu).fp64_operations), share};
+}
+
+/// A sound card may run well under its peak clock at its default power limit, or where it does not boost.
+bool holds_a_sound_clock(const Gpu& gpu, const TestResult& result) {
+  if (is_throttled(result.samples, "hw_slowdown")) return false;
+  const auto peak = gpu.get<"clocks.max.sm">();
+  const auto power_capped = share_throttled(result.samples, "sw_power_cap");
+  if (!peak || !power_capped) return true;
+  if (*power_capped > 0 && !has_lowered_power_limit(gpu) && !is_throttled(result.samples, "sw_thermal_slowdown")) {
+    return true;
+  }
+  const auto usual = gpu.get<"clocks.default_applications.graphics">().value_or(*peak);
+  return highest_clock(result) >= std::min(0.6 * static_cast<double>(*peak), 0.95 * static_cast<double>(usual));
+}
+
+}  // namespace
+
+bool is_part_of_a_gpu(const Gpu& gpu) { return gpu.is_instance() || is_virtual(gpu); }
+
+void expect_memory_speed(const CardTestReport& /*report*/, const Gpu& gpu, TestResult& result) {
+  if (is_part_of_a_gpu(gpu) || gpu.get<"memory.shared_with_host">() == true) return;
+  // GDDR loses more than HBM: some to ECC, and on GeForce some to a lower clock under CUDA.
+  double share = gpu.get<"memory.bus_width">().value_or(0) >= 1024 ? 0.85 : 0.78;
+  if (capability_of(gpu).major == 9) share = 0.92;
+  if (find_architecture(capability_of(gpu)) == nullptr) share = 0;
+  set_ceiling(result.figures.front(), {static_cast<double>(gpu.get<"memory.bandwidth">().value_or(0)) / 1e9, share});
+}
+
+void expect_host_copy(const CardTestReport& report, const Gpu& gpu, TestResult& result) {
+  // Over the link to a Grace CPU, or encrypted for confidential computing, a copy has nothing to do with PCIe's speed.
+  if (gpu.get<"c2c.mode">() == true || gpu.get<"protected_memory.total">().value_or(0) > 0) return;
+  const bool is_narrow_by_design = std::ranges::count(report.ignored_findings, "link-degraded") != 0;
+  const auto lanes = is_narrow_by_design ? highest(result.samples, &TestSample::pcie_width) : pcie_lanes_of(gpu);
+  const Ceiling lane = pcie_lane(gpu.get<"pcie.link.gen.max">().value_or(0));
+  for (TestFigure& figure : result.figures) {
+    set_ceiling(figure, {lane.peak * lanes.value_or(0), is_part_of_a_gpu(gpu) ? 0 : lane.share});
+  }
+}
+
+void expect_peer_copy(const CardTestReport& /*report*/, const Gpu& gpu, TestResult& result) {
+  const Rates rates = rates_of(gpu);
+  const double pcie = pcie_lane(gpu.get<"pcie.link.gen.max">().value_or(0)).peak * pcie_lanes_of(gpu).value_or(0);
+  for (TestFigure& figure : result.figures) {
+    // Over PCIe it depends on the switches and the processors in between.
+    const Ceiling nvlink{rates.nvlink * static_cast<double>(figure.nvlinks), is_virtual(gpu) ? 0 : rates.nvlink_share};
+    set_ceiling(figure, figure.nvlinks > 0 ? nvlink : Ceiling{pcie, 0});
+  }
+}
+
+// The work in each clock and the clock itself are judged apart: a sound clock is taken as it was held, and any other is
+// replaced by the peak.
+void expect_arithmetic_speed(const CardTestReport& /*report*/, const Gpu& gpu, TestResult& result) {
+  const bool is_sound = holds_a_sound_clock(gpu, result);
+  for (TestFigure& figure : result.figures) {
+    if (figure.multiprocessors == 0) continue;
+    const auto peak_clock = gpu.get<"clocks.max.sm">();
+    const double megahertz = is_sound || !peak_clock ? figure.clock_mhz : static_cast<double>(*peak_clock);
+    const Ceiling each = operations_per_clock(gpu, figure);
+    set_ceiling(figure, {each.peak * static_cast<double>(figure.multiprocessors) * megahertz / 1e6,
+                         is_virtual(gpu) ? 0 : each.share});
+  }
+}
+
+}  // namespace gpuscope::card_test

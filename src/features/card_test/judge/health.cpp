@@ -1,0 +1,100 @@
+#include "features/card_test/judge/health.hpp"
+
+#include "base/text.hpp"
+
+namespace gpuscope::card_test {
+namespace {
+
+struct Counter {
+  FieldId id;
+  std::string_view noun;
+  /// A rise of this much fails the GPU. A smaller one is only told.
+  std::int64_t too_many;
+};
+
+// Memory corrects a bit now and then, and a link repeats a packet. The limit for replays is DCGM's.
+constexpr Counter counters[] = {
+    {field("ecc.errors.uncorrected.volatile.total"), "uncorrected memory error", 1},
+    {field("ecc.errors.corrected.volatile.total"), "corrected memory error", 1000},
+    {field("remapped_rows.uncorrectable"), "remapped row", 1},
+    {field("remapped_rows.correctable"), "remapped row", 1},
+    {field("retired_pages.double_bit.count"), "retired page", 1},
+    {field("retired_pages.single_bit_ecc.count"), "retired page", 1},
+    {field("pcie.replays"), "PCIe replay", 80},
+};
+
+class Remarks {
+ public:
+  void add(TestVerdict verdict, std::string text) {
+    verdict_ = std::max(verdict_, verdict);
+    texts_.push_back(std::move(text));
+  }
+
+  [[nodiscard]] TestResult result() const { return {"health", verdict_, join(texts_, "; ")}; }
+
+ private:
+  TestVerdict verdict_ = TestVerdict::pass;
+  std::vector<std::string> texts_;
+};
+
+std::string health_text(const Gpu& gpu) {
+  const std::string findings = gpu.get<"health.findings">().value_or("");
+  const std::string word = gpu.get<"health">().value_or("unknown");
+  return findings.empty() ? word : formatted("{} ({})", word, findings);
+}
+
+TestVerdict verdict_on_health(const Gpu& gpu) {
+  if (gpu.health() == Health::failed) return TestVerdict::fail;
+  return gpu.health().value_or(Health::unknown) == Health::unknown ? TestVerdict::incomplete : TestVerdict::pass;
+}
+
+void compare_counters(const GpuTestReport& gpu, Remarks& remarks) {
+  bool any_read = false;
+  bool any_rose = false;
+  for (const auto& [id, noun, too_many] : counters) {
+    const auto before = as<std::int64_t>(gpu.before.reading(id));
+    const auto after = as<std::int64_t>(gpu.after->reading(id));
+    if (before && !after)
+      remarks.add(TestVerdict::incomplete, formatted("{} can no longer be read", describe(id).name));
+    if (!before || !after) continue;
+    any_read = true;
+    if (*after <= *before) continue;
+    any_rose = true;
+    remarks.add(*after - *before >= too_many ? TestVerdict::fail : TestVerdict::pass,
+                counted(*after - *before, formatted("new {}", noun)));
+  }
+  if (any_read && !any_rose) remarks.add(TestVerdict::pass, "no error counter rose");
+}
+
+}  // namespace
+
+std::vector<FieldId> compared_counters() {
+  std::vector<FieldId> ids;
+  for (const Counter& counter : counters) ids.push_back(counter.id);
+  return ids;
+}
+
+TestResult judge_health(const GpuTestReport& gpu) {
+  Remarks remarks;
+  if (!gpu.after) {
+    remarks.add(verdict_on_health(gpu.before), health_text(gpu.before));
+    return remarks.result();
+  }
+  if (!gpu.after->answers() || gpu.after->entries().empty()) {
+    remarks.add(TestVerdict::fail, "the GPU no longer answers");
+  } else {
+    const std::string before = health_text(gpu.before);
+    const std::string after = health_text(*gpu.after);
+    remarks.add(std::max(verdict_on_health(gpu.before), verdict_on_health(*gpu.after)),
+                before == after ? before + " before and after" : formatted("{} before, and {} after", before, after));
+    compare_counters(gpu, remarks);
+  }
+  // Any that comes while only the tests run is the GPU's. A MIG instance also hears those of its neighbours' programs.
+  for (const std::int64_t xid : gpu.xids) {
+    remarks.add(gpu.before.is_instance() ? TestVerdict::pass : TestVerdict::fail,
+                formatted("the driver raised Xid {}", xid));
+  }
+  return remarks.result();
+}
+
+}  // namespace gpuscope::card_test

@@ -1,0 +1,202 @@
+#include "features/card_test/judge/judge.hpp"
+
+#include <cmath>
+#include <map>
+
+#include "base/text.hpp"
+#include "features/card_test/judge/expected.hpp"
+#include "features/card_test/judge/health.hpp"
+#include "features/card_test/judge/load.hpp"
+#include "features/card_test/judge/sensors.hpp"
+#include "features/card_test/measure/results.hpp"
+#include "features/card_test/tests.hpp"
+
+namespace gpuscope::card_test {
+namespace {
+
+/// What is wrong with the speed of each GPU in one test.
+using Shortfalls = std::map<const GpuTestReport*, std::vector<std::string>>;
+
+/// Null unless the test ran to its end with the right data.
+template <class Report>
+auto* measured_test(Report& gpu, std::string_view id) {
+  auto* test = find_test(gpu, id);
+  const bool is_measured = test != nullptr && !test->figures.empty() &&
+                           (test->verdict == TestVerdict::pass || test->verdict == TestVerdict::slow);
+  return is_measured ? test : nullptr;
+}
+
+double share_of_expected(const TestFigure& figure) {
+  return figure.expected ? figure.measured / *figure.expected : std::numeric_limits<double>::infinity();
+}
+
+bool falls_short(const TestFigure& figure) { return share_of_expected(figure) < least_share_of_expected; }
+
+std::string shortfall_text(const TestFigure& figure, std::string_view name) {
+  return formatted("{} reached {} {}, {:.0f} % of the expected {}", name, rounded(figure.measured), figure.unit,
+                   100 * share_of_expected(figure), rounded(*figure.expected));
+}
+
+/// A slow copy counts against its sender, unless the sender has a fast copy too and every copy to the receiver is slow.
+const GpuTestReport* slow_receiver(const CardTestReport& report, const TestResult& sent, const TestFigure& copy) {
+  if (!copy.peer || std::ranges::all_of(sent.figures, falls_short)) return nullptr;
+  const GpuTestReport* receiver = nullptr;
+  for (const GpuTestReport& gpu : report.gpus) {
+    const TestResult* test = measured_test(gpu, peer_copy_id);
+    if (test == nullptr) continue;
+    if (gpu.before.get<"index">() == *copy.peer) receiver = &gpu;
+    for (const TestFigure& other : test->figures) {
+      if (other.peer == copy.peer && !falls_short(other)) return nullptr;
+    }
+  }
+  return receiver;
+}
+
+void find_shortfalls(const CardTestReport& report, const GpuTestReport& gpu, const TestResult& test,
+                     Shortfalls& shortfalls) {
+  for (const TestFigure& figure : test.figures) {
+    if (!falls_short(figure)) continue;
+    if (const GpuTestReport* receiver = slow_receiver(report, test, figure)) {
+      shortfalls[receiver].push_back(shortfall_text(figure, "the copy from " + gpu.before.label()));
+    } else {
+      shortfalls[&gpu].push_back(
+          shortfall_text(figure, test.id.ends_with("-copy") ? "the copy " + figure.name : figure.name));
+    }
+  }
+}
+
+/// Whole GPUs of one model, with the same settings and the same kind of slot.
+bool are_alike(const Gpu& one, const Gpu& other) {
+  constexpr FieldId traits[] = {field("name"),
+                                field("enforced.power.limit"),
+                                field("ecc.mode.current"),
+                                field("pcie.link.gen.max"),
+                                field("pcie.link.width.max"),
+                                field("pcie.link.width.hostmax")};
+  return !is_part_of_a_gpu(one) && !is_part_of_a_gpu(other) &&
+         std::ranges::all_of(traits, [&](FieldId id) { return one.reading(id) == other.reading(id); });
+}
+
+void compare_with_alike(const CardTestReport& report, const GpuTestReport& gpu, const TestKind& kind,
+                        Shortfalls& shortfalls) {
+  if (kind.id == "host-copy" && std::ranges::count(report.ignored_findings, "link-degraded") != 0) return;
+  for (const TestFigure& figure : measured_test(gpu, kind.id)->figures) {
+    if (!figure.unit.ends_with("/s") || falls_short(figure)) continue;
+    std::vector<double> others;
+    for (const GpuTestReport& other : report.gpus) {
+      const TestResult* test = measured_test(other, kind.id);
+      if (&other == &gpu || test == nullptr || !are_alike(gpu.before, other.before)) continue;
+      const auto same = std::ranges::find(test->figures, figure.name, &TestFigure::name);
+      if (same != test->figures.end()) others.push_back(same->measured);
+    }
+    if (others.empty() || figure.measured >= kind.least_share_of_alike * median(others)) continue;
+    shortfalls[&gpu].push_back(
+        formatted("{}{} reached {} {}, and {} like it {}", kind.id == "host-copy" ? "the copy " : "", figure.name,
+                  rounded(figure.measured), figure.unit, counted(others.size(), "GPU"), rounded(median(others))));
+  }
+}
+
+/// A machine of many GPUs could otherwise give a line for each.
+std::string first_few(std::vector<std::string> phrases) {
+  constexpr std::size_t most = 3;
+  if (phrases.size() <= most) return join(phrases, "; ");
+  return formatted("{}; and {} more", join(std::span(phrases).first(most), "; "), phrases.size() - most);
+}
+
+void conclude(const Gpu& gpu, TestResult& test, const std::vector<std::string>& shortfalls) {
+  if (shortfalls.empty()) {
+    std::vector<std::string> figures(test.figures.size());
+    std::ranges::transform(test.figures, figures.begin(), describe_figure);
+    test.verdict = TestVerdict::pass;
+    test.reason = join(figures, "; ");
+    return;
+  }
+  const auto causes = causes_of_shortfall(gpu, test);
+  test.verdict = TestVerdict::slow;
+  test.reason = first_few(shortfalls) + ". " +
+                (causes.empty() ? "The sensors show no cause" : "Likely cause: " + join(causes, "; "));
+}
+
+void judge_speeds(CardTestReport& report, const TestKind& kind) {
+  for (GpuTestReport& gpu : report.gpus) {
+    TestResult* test = measured_test(gpu, kind.id);
+    if (test == nullptr) continue;
+    for (TestFigure& figure : test->figures) {
+      figure.expected.reset();
+      figure.peak.reset();
+    }
+    kind.expect(report, gpu.before, *test);
+    if (kind.id == sustained_id) add_load_figures(gpu.before, *test);
+  }
+
+  Shortfalls shortfalls;
+  for (const GpuTestReport& gpu : report.gpus) {
+    const TestResult* test = measured_test(gpu, kind.id);
+    if (test == nullptr) continue;
+    find_shortfalls(report, gpu, *test, shortfalls);
+    if (shortfalls[&gpu].empty()) compare_with_alike(report, gpu, kind, shortfalls);
+    const auto trouble = kind.id == sustained_id ? trouble_under_load(*test) : std::nullopt;
+    if (trouble) shortfalls[&gpu].push_back(*trouble);
+  }
+  for (GpuTestReport& gpu : report.gpus) {
+    if (TestResult* test = measured_test(gpu, kind.id)) conclude(gpu.before, *test, shortfalls[&gpu]);
+  }
+}
+
+void repeat_worst_figure(TestResult& test) {
+  if (test.figures.empty()) return;
+  const TestFigure& worst = *std::ranges::min_element(test.figures, {}, share_of_expected);
+  test.measured = worst.measured;
+  test.expected = worst.expected;
+  test.unit = worst.unit;
+}
+
+void judge_gpu(GpuTestReport& gpu) {
+  gpu.health = judge_health(gpu);
+  const TestResult* gravest = &gpu.health;
+  bool any_ran = false;
+  for (TestResult& test : gpu.tests) {
+    repeat_worst_figure(test);
+    any_ran |= test.verdict != TestVerdict::skipped;
+    // A test tells more than a counter does, and the first to go wrong more than later ones.
+    const bool wins_tie = test.verdict == gravest->verdict && gravest == &gpu.health;
+    if (test.verdict > gravest->verdict || wins_tie) gravest = &test;
+  }
+  gpu.verdict = gravest->verdict;
+  gpu.reason = formatted("{}: {}", gravest->id, gravest->reason);
+  if (gpu.verdict > TestVerdict::pass) return;
+  gpu.verdict = any_ran ? TestVerdict::pass : TestVerdict::incomplete;
+  gpu.reason = any_ran ? "no fault was found" : "none of the chosen tests applies to it";
+}
+
+}  // namespace
+
+void judge(CardTestReport& report) {
+  for (const TestKind& kind : test_kinds()) {
+    if (kind.expect != nullptr) judge_speeds(report, kind);
+  }
+  report.verdict = report.gpus.empty() ? TestVerdict::incomplete : TestVerdict::pass;
+  for (GpuTestReport& gpu : report.gpus) {
+    judge_gpu(gpu);
+    report.verdict = std::max(report.verdict, gpu.verdict);
+  }
+}
+
+std::string rounded(double value) {
+  if (std::abs(value) >= 100 || value == std::round(value)) return formatted("{:.0f}", value);
+  return std::abs(value) >= 1 ? formatted("{:.1f}", value) : formatted("{:.2f}", value);
+}
+
+std::string describe_figure(const TestFigure& figure) {
+  std::string text = formatted("{} {} {}", figure.name, rounded(figure.measured), figure.unit);
+  if (figure.clock_mhz > 0) text += formatted(" at {:.0f} MHz", figure.clock_mhz);
+  std::vector<std::string> notes;
+  if (figure.expected) notes.push_back("expected " + rounded(*figure.expected));
+  if (figure.peak.value_or(0) > 0) {
+    notes.push_back(
+        formatted("{:.0f} % of the {}", 100 * figure.measured / *figure.peak, figure.unit == "W" ? "limit" : "peak"));
+  }
+  return notes.empty() ? text : formatted("{} ({})", text, join(notes, "; "));
+}
+
+}  // namespace gpuscope::card_test

@@ -1,0 +1,120 @@
+#include "features/card_test/readings.hpp"
+
+#include <set>
+
+#include "features/card_test/judge/health.hpp"
+#include "model/field_set.hpp"
+#include "model/usage.hpp"
+#include "model/values.hpp"
+
+namespace gpuscope::card_test {
+namespace {
+
+constexpr std::pair<FieldId, std::optional<double> TestSample::*> sampled_fields[] = {
+    // The first of two that answers is taken. The plain draw is a mean over a second.
+    {field("power.draw.instant"), &TestSample::power},
+    {field("power.draw"), &TestSample::power},
+    {field("temperature.gpu"), &TestSample::temperature},
+    {field("temperature.memory"), &TestSample::memory_temperature},
+    {field("clocks.current.sm"), &TestSample::clock_mhz},
+    {field("clocks.current.memory"), &TestSample::memory_clock_mhz},
+    {field("pcie.link.gen.current"), &TestSample::pcie_generation},
+    {field("pcie.link.width.current"), &TestSample::pcie_width},
+};
+
+const Gpu* board_of(const Machine& machine, const Gpu& gpu) {
+  const auto found = std::ranges::find(machine.gpus, gpu.get<"index">(), &Gpu::get<"index">);
+  return found == machine.gpus.end() ? nullptr : &*found;
+}
+
+Gpu with_readings_of_board(Gpu instance, const Gpu* board) {
+  if (board == nullptr) return instance;
+  for (const auto& [id, reading] : board->entries()) {
+    if (!instance.reading(id) && std::ranges::count(usage_fields, id) == 0) instance.set(id, reading);
+  }
+  return instance;
+}
+
+}  // namespace
+
+std::vector<FieldId> judged_fields() {
+  FieldSet fields;
+  fields.add({field("index"),
+              field("mig.index"),
+              field("mig.profile"),
+              field("state"),
+              field("name"),
+              field("uuid"),
+              field("pci.bus_id"),
+              field("driver_version"),
+              field("compute_cap"),
+              field("mig.mode.current"),
+              field("virtualization_mode"),
+              field("memory.bandwidth"),
+              field("memory.bus_width"),
+              field("memory.shared_with_host"),
+              field("protected_memory.total"),
+              field("c2c.mode"),
+              field("pcie.link.gen.max"),
+              field("pcie.link.width.max"),
+              field("pcie.link.width.hostmax"),
+              field("cpu_affinity"),
+              field("clocks.max.sm"),
+              field("clocks.max.memory"),
+              field("clocks.default_applications.graphics"),
+              field("enforced.power.limit"),
+              field("power.default_limit"),
+              field("ecc.mode.current")});
+  fields.add({field("health"), field("health.findings")});
+  fields.add(compared_counters());
+  return fields.ids();
+}
+
+Result<Machine> read_gpus(const System& system, const Selection& selection, Lists lists) {
+  lists.instances = true;
+  lists.processes = true;
+  Request request{judged_fields(), lists, selection};
+  request.fields.insert(request.fields.end(), std::begin(usage_fields), std::end(usage_fields));
+  auto machine = system.read(request);
+  if (!machine) return machine;
+
+  // An instance that was chosen by itself comes without its GPU.
+  Result<Machine> boards = *machine;
+  if (std::ranges::any_of(machine->gpus, &Gpu::is_instance)) {
+    boards = system.read({.fields = request.fields, .selection = {.ignored_findings = selection.ignored_findings}});
+    if (!boards) return boards;
+  }
+  std::vector<Gpu> gpus;
+  std::set<std::string> labels;
+  for (const Gpu& row : machine->gpus) {
+    for (const Gpu& gpu : row.instances.empty() ? std::span(&row, 1) : std::span(row.instances)) {
+      if (!labels.insert(gpu.label()).second) continue;
+      gpus.push_back(gpu.is_instance() ? with_readings_of_board(gpu, board_of(*boards, gpu)) : gpu);
+    }
+  }
+  machine->gpus = std::move(gpus);
+  return machine;
+}
+
+Request sensor_request(std::span<GpuTestReport* const> gpus) {
+  Request request{.fields = {field("index"), field("throttle_reasons")}};
+  for (const auto& [id, member] : sampled_fields) request.fields.push_back(id);
+  std::set<std::int64_t> indexes;
+  for (const GpuTestReport* gpu : gpus) indexes.insert(gpu->before.get<"index">().value_or(0));
+  for (const std::int64_t index : indexes) request.selection.gpus.push_back(std::to_string(index));
+  return request;
+}
+
+TestSample sample_of(const Machine& machine, const Gpu& gpu) {
+  TestSample sample;
+  const Gpu* board = board_of(machine, gpu);
+  if (board == nullptr) return sample;
+  for (const auto& [id, member] : sampled_fields) {
+    const auto reading = board->reading(id);
+    if (reading && !(sample.*member)) sample.*member = number_in(*reading);
+  }
+  if (const auto reasons = board->get<"throttle_reasons">()) sample.throttle_reasons = *reasons;
+  return sample;
+}
+
+}  // namespace gpuscope::card_test

@@ -1,0 +1,256 @@
+#include "features/card_test/supervisor.hpp"
+
+#include <deque>
+#include <thread>
+
+#include "base/text.hpp"
+#include "features/card_test/measure/copies.hpp"
+#include "features/card_test/readings.hpp"
+
+namespace gpuscope::card_test {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr auto sample_interval = 100ms;
+constexpr int most_samples = 600;
+constexpr double start_seconds = 0.6;
+/// Without persistence mode, a machine of eight GPUs can take half a minute to make its first contexts.
+constexpr int start_timeouts = 6;
+
+std::string uuid_of(const GpuTestReport& gpu) { return gpu.before.get<"uuid">().value_or(""); }
+
+void record(GpuTestReport& gpu, std::string_view id, TestResult result) {
+  result.id = id;
+  *find_test(gpu, id) = std::move(result);
+}
+
+/// Step 0 makes the context, and each later step is a test.
+StepWorker::MakeSteps steps_of_one_gpu(const Gpu& gpu, const Planted& planted, std::chrono::nanoseconds duration,
+                                       const std::vector<const TestKind*>& tests) {
+  return [=](const cuda::Api& api, const Beat& beat) {
+    return [=, session = std::shared_ptr<Session>()](int step) mutable {
+      if (step > 0) return tests[step - 1]->measure(*session);
+      session = std::make_shared<Session>(api, gpu, planted, duration, beat);
+      return TestResult{.verdict = TestVerdict::pass};
+    };
+  };
+}
+
+/// With N GPUs, the first N steps make the contexts, and then comes a step for each of the N x N pairs.
+StepWorker::MakeSteps steps_of_pairs(const std::vector<Gpu>& gpus) {
+  return [=](const cuda::Api& api, const Beat&) {
+    return [=, cards = std::vector<std::shared_ptr<PeerCard>>(gpus.size())](int step) mutable {
+      const std::size_t count = gpus.size();
+      const std::size_t number = step;
+      if (number >= count) return measure_peer_copy(*cards[number / count - 1], *cards[number % count]);
+      cards[number] = std::make_shared<PeerCard>(api, gpus[number]);
+      return TestResult{.verdict = TestVerdict::pass};
+    };
+  };
+}
+
+/// Adds the result of one copy to a GPU's result, which keeps the gravest verdict.
+void add_copy(TestResult& all, const TestResult& copy) {
+  all.seconds += copy.seconds;
+  all.figures.insert(all.figures.end(), copy.figures.begin(), copy.figures.end());
+  all.faults.insert(all.faults.end(), copy.faults.begin(), copy.faults.end());
+  all.samples.insert(all.samples.end(), copy.samples.begin(), copy.samples.end());
+  if (copy.verdict <= all.verdict) return;
+  all.verdict = copy.verdict;
+  all.reason = copy.reason;
+}
+
+bool is_wanted(const GpuTestReport& gpu, const TestKind& test) {
+  const TestResult* result = find_test(gpu, test.id);
+  return result != nullptr && result->verdict != TestVerdict::skipped;
+}
+
+bool has_failed(const GpuTestReport& gpu) {
+  return std::ranges::count(gpu.tests, TestVerdict::fail, &TestResult::verdict) != 0;
+}
+
+}  // namespace
+
+Supervisor::Supervisor(const System& system, const CardTestOptions& options, Planted planted,
+                       std::vector<GpuTestReport*> gpus)
+    : options_(options),
+      planted_(std::move(planted)),
+      gpus_(std::move(gpus)),
+      sampler_(system, sensor_request(gpus_), sample_interval),
+      timeout_(system.options().timeout) {
+  for (const TestKind& test : test_kinds()) {
+    const auto wants_it = [&](const GpuTestReport* gpu) { return is_wanted(*gpu, test); };
+    if (std::ranges::any_of(gpus_, wants_it)) tests_.push_back(&test);
+  }
+  std::ranges::sort(tests_, {}, &TestKind::order);
+  seconds_in_all_ = start_seconds;
+  for (const TestKind* test : tests_) seconds_in_all_ += typical_seconds(*test);
+}
+
+double Supervisor::typical_seconds(const TestKind& test) const {
+  if (test.id == sustained_id) return test.typical_seconds + std::chrono::duration<double>(options_.duration).count();
+  return test.typical_seconds * (test.turn == TestKind::Turn::together ? 1 : static_cast<double>(gpus_.size()));
+}
+
+void Supervisor::run() {
+  const auto in_pairs = std::ranges::find(tests_, TestKind::Turn::in_pairs, &TestKind::turn);
+  if (in_pairs != tests_.begin()) run_in_own_workers({tests_.begin(), in_pairs});
+  if (in_pairs != tests_.end() && !stopped_) run_in_pairs(**in_pairs);
+}
+
+void Supervisor::run_in_own_workers(std::span<const TestKind* const> tests) {
+  std::deque<StepWorker> workers;
+  std::vector<Task> starts;
+  for (const GpuTestReport* gpu : gpus_) {
+    workers.emplace_back(uuid_of(*gpu),
+                         steps_of_one_gpu(gpu->before, planted_, options_.duration, {tests.begin(), tests.end()}));
+    workers.back().begin(0, start_timeouts * timeout_);
+    starts.push_back({&workers.back(), nullptr});
+  }
+  await(starts, "starting", start_seconds);
+
+  for (std::size_t number = 0; number < tests.size() && !stopped_; ++number) {
+    const TestKind& test = *tests[number];
+    std::vector<Task> tasks;
+    for (std::size_t i = 0; i < gpus_.size(); ++i) {
+      Task& task = tasks.emplace_back(Task{&workers[i], &gpus_[i]->before});
+      if (!is_wanted(*gpus_[i], test)) {
+        task.result = *find_test(*gpus_[i], test.id);
+      } else if (starts[i].result->verdict != TestVerdict::pass) {
+        task.result = starts[i].result;
+      }
+    }
+    const std::size_t at_once = test.turn == TestKind::Turn::together ? tasks.size() : 1;
+    const double share = static_cast<double>(at_once) / static_cast<double>(tasks.size());
+    for (std::size_t first = 0; first < tasks.size() && !stopped_; first += at_once) {
+      const auto group = std::span(tasks).subspan(first, at_once);
+      for (const Task& task : group) {
+        if (!task.result) task.worker->begin(static_cast<int>(number) + 1, timeout_);
+      }
+      await(group, test.id, share * typical_seconds(test));
+    }
+    for (std::size_t i = 0; i < tasks.size(); ++i) {
+      if (tasks[i].result) record(*gpus_[i], test.id, std::move(*tasks[i].result));
+    }
+  }
+
+  std::vector<StepWorker*> all(starts.size());
+  std::ranges::transform(starts, all.begin(), &Task::worker);
+  end_workers(all);
+}
+
+void Supervisor::run_in_pairs(const TestKind& test) {
+  std::vector<GpuTestReport*> sound;
+  std::vector<Gpu> facts;
+  std::vector<std::string> uuids;
+  for (GpuTestReport* gpu : gpus_) {
+    if (!is_wanted(*gpu, test)) continue;
+    if (has_failed(*gpu)) {
+      record(*gpu, test.id, {.reason = "not run, since the GPU has failed, and could make others seem to"});
+      continue;
+    }
+    sound.push_back(gpu);
+    facts.push_back(gpu->before);
+    uuids.push_back(uuid_of(*gpu));
+  }
+  const std::size_t count = sound.size();
+  if (count == 1) record(*sound[0], test.id, {.reason = "not run, since no other GPU was fit for it"});
+  if (count < 2) return;
+
+  StepWorker worker(join(uuids, ","), steps_of_pairs(facts));
+  std::vector<TestResult> results(count,
+                                  {.verdict = TestVerdict::skipped, .reason = "it can reach no other GPU's memory"});
+  const auto is_usable = [&](std::size_t gpu) { return results[gpu].verdict <= TestVerdict::pass; };
+  const double seconds_each = typical_seconds(test) / static_cast<double>(count);
+  for (std::size_t gpu = 0; gpu < count; ++gpu) {
+    const TestResult start =
+        run_step(worker, static_cast<int>(gpu), facts[gpu], start_timeouts * timeout_, seconds_each);
+    if (start.verdict != TestVerdict::pass) add_copy(results[gpu], start);
+  }
+  for (std::size_t pair = 0; pair < count * count; ++pair) {
+    const std::size_t from = pair / count;
+    const std::size_t to = pair % count;
+    if (from == to || !is_usable(from) || !is_usable(to)) continue;
+    const TestResult copy = run_step(worker, static_cast<int>(count + pair), facts[from], timeout_, 0);
+    add_copy(results[from], copy);
+    // Either end may be at fault.
+    if (copy.verdict == TestVerdict::fail) add_copy(results[to], copy);
+  }
+  for (std::size_t gpu = 0; gpu < count; ++gpu) {
+    const bool lacked_partners =
+        results[gpu].verdict == TestVerdict::skipped &&
+        std::ranges::count_if(results, [](const TestResult& other) { return other.verdict > TestVerdict::pass; }) != 0;
+    if (lacked_partners) results[gpu] = {.reason = "not run, since no other GPU was fit for it"};
+    record(*sound[gpu], test.id, std::move(results[gpu]));
+  }
+  end_workers(std::vector{&worker});
+}
+
+// Whatever is started next, such as the job after a prolog, should find the GPUs free.
+void Supervisor::end_workers(std::span<StepWorker* const> workers) {
+  std::vector<Task> tasks;
+  for (StepWorker* worker : workers) {
+    worker->begin_to_end(timeout_);
+    tasks.push_back({worker, nullptr});
+  }
+  await(tasks, "ending", 0);
+}
+
+TestResult Supervisor::run_step(StepWorker& worker, int step, const Gpu& gpu, std::chrono::nanoseconds timeout,
+                                double seconds) {
+  Task task{&worker, &gpu};
+  if (!stopped_) worker.begin(step, timeout);
+  await({&task, 1}, peer_copy_id, seconds);
+  return task.result.value_or(TestResult{.reason = std::string(stopped_reason)});
+}
+
+void Supervisor::await(std::span<Task> tasks, std::string_view name, double seconds) {
+  const auto start = Clock::now();
+  const auto elapsed = [&] { return std::chrono::duration<double>(Clock::now() - start).count(); };
+  const auto interval =
+      std::max<std::chrono::nanoseconds>(sample_interval, name == sustained_id ? options_.duration / most_samples : 0s);
+  // The first comes early, so that even the shortest test has one from under its load.
+  auto sample_due = start + 40ms;
+
+  while (!stopped_) {
+    double least_fraction = 1;
+    bool is_done = true;
+    for (Task& task : tasks) {
+      if (task.result) continue;
+      task.result = task.worker->poll();
+      if (task.result) {
+        if (task.samples.empty()) sample({&task, 1}, elapsed());
+        task.result->seconds = elapsed();
+        task.result->samples = std::move(task.samples);
+      } else {
+        is_done = false;
+        least_fraction = std::min(least_fraction, task.worker->fraction());
+      }
+    }
+    if (is_done) break;
+
+    if (Clock::now() >= sample_due) {
+      sample_due = Clock::now() + interval;
+      sample(tasks, elapsed());
+    }
+    if (options_.on_progress && Clock::now() >= progress_due_) {
+      progress_due_ = Clock::now() + 100ms;
+      stopped_ = !options_.on_progress({name, (seconds_done_ + least_fraction * seconds) / seconds_in_all_});
+    }
+    std::this_thread::sleep_for(2ms);
+  }
+  seconds_done_ += seconds;
+}
+
+void Supervisor::sample(std::span<Task> tasks, double seconds) {
+  if (tasks.front().gpu == nullptr) return;
+  const Machine sensors = sampler_.sample().value_or(Machine{});
+  for (Task& task : tasks) {
+    TestSample& sample = task.samples.emplace_back(sample_of(sensors, *task.gpu));
+    sample.seconds = seconds;
+    sample.speed = task.worker->take_speed();
+  }
+}
+
+}  // namespace gpuscope::card_test

@@ -1,0 +1,173 @@
+#include "features/card_test/text.hpp"
+
+#include <cmath>
+#include <numeric>
+
+#include "base/text.hpp"
+#include "base/units.hpp"
+#include "features/card_test/judge/judge.hpp"
+#include "features/card_test/judge/sensors.hpp"
+#include "features/card_test/tests.hpp"
+#include "output/readings.hpp"
+
+namespace gpuscope::card_test {
+namespace {
+
+Tone tone_of(TestVerdict verdict) {
+  constexpr Tone tones[] = {Tone::faint, Tone::good, Tone::warning, Tone::warning, Tone::bad};
+  return tones[static_cast<std::size_t>(verdict)];
+}
+
+Table::Cell verdict_cell(TestVerdict verdict) { return {name_of(verdict), tone_of(verdict)}; }
+
+std::vector<std::string> lines_of(const TestResult& test) {
+  const TestKind* kind = find_test_kind(test.id);
+  const bool has_speeds = kind != nullptr && kind->expect != nullptr && !test.figures.empty();
+  std::vector<std::string> lines;
+  if (!has_speeds || test.verdict != TestVerdict::pass) lines.push_back(test.reason);
+  if (has_speeds) std::ranges::transform(test.figures, std::back_inserter(lines), describe_figure);
+  for (const TestFault& fault : test.faults) {
+    for (const TestWrongWord& word : fault.words) {
+      lines.push_back(formatted("{:#012x}: wrote {:016x}, read {:016x}", word.address, word.expected, word.found));
+    }
+  }
+  return lines;
+}
+
+/// From zero to the highest value, so that a steady card gives a flat line and not magnified noise.
+std::string sparkline(const std::vector<double>& values, std::size_t most_columns) {
+  constexpr std::string_view bars[] = {"▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
+  const std::size_t columns = std::min(values.size(), most_columns);
+  const double top = std::max(std::ranges::max(values), 1e-9);
+  std::string line;
+  for (std::size_t column = 0; column < columns; ++column) {
+    const std::size_t first = column * values.size() / columns;
+    const auto part = std::span(values).subspan(first, (column + 1) * values.size() / columns - first);
+    const double mean = std::accumulate(part.begin(), part.end(), 0.0) / static_cast<double>(part.size());
+    line += bars[static_cast<std::size_t>(std::clamp(std::round(8 * mean / top) - 1, 0.0, 7.0))];
+  }
+  return line;
+}
+
+std::string load_plot(const GpuTestReport& gpu, const Style& style) {
+  struct Row {
+    std::string_view name;
+    Sensor sensor;
+    std::string_view unit;
+  };
+  constexpr Row rows[] = {{"speed", &TestSample::speed, "TFLOP/s"},
+                          {"power", &TestSample::power, "W"},
+                          {"clock", &TestSample::clock_mhz, "MHz"},
+                          {"temperature", &TestSample::temperature, "°C"}};
+  const TestResult* test = find_test(gpu, sustained_id);
+  if (test == nullptr) return "";
+  Table table({{}, {}, {}}, 2);
+  for (const auto& [name, sensor, unit] : rows) {
+    const std::vector<double> values = values_of(under_load(*test), sensor);
+    if (values.empty()) continue;
+    const auto [least, most] = std::ranges::minmax(values);
+    table.add({name, sparkline(values, std::clamp<std::size_t>(style.width, 50, 90) - 40),
+               formatted("{:.0f} to {:.0f} {}", least, most, unit)});
+  }
+  if (table.empty()) return "";
+  return formatted("\n  {} under load for {:.0f} s:\n{}", gpu.before.label(), test->seconds, table.render(style));
+}
+
+std::string gpu_details(const GpuTestReport& gpu, const Style& style) {
+  Table table({{}, {}, {"", Table::Fit::wrap}}, 2);
+  const auto add = [&](const TestResult& test) {
+    const std::vector<std::string> lines = lines_of(test);
+    table.add({test.id, verdict_cell(test.verdict), lines.front()});
+    for (const std::string& line : std::span(lines).subspan(1)) table.add({"", "", line});
+  };
+  for (const TestResult& test : gpu.tests) add(test);
+  add(gpu.health);
+  const std::string title = formatted("{}, {}", gpu.before.label(), printable(short_name(gpu.before, false)));
+  return formatted("{}: {}\n{}", style.paint(title, Tone::strong),
+                   style.paint(name_of(gpu.verdict), tone_of(gpu.verdict)), table.render(style));
+}
+
+/// The lowest of the figures that stand for a test, or its verdict if it has none.
+Table::Cell overview_cell(const TestResult& test) {
+  const bool has_speed =
+      test.unit.ends_with("/s") && (test.verdict == TestVerdict::pass || test.verdict == TestVerdict::slow);
+  if (!has_speed) return verdict_cell(test.verdict);
+  // Of arithmetic, the same format for every GPU: the last is the one that most programs use.
+  const double value = test.id == "arithmetic-speed" ? test.figures.back().measured : *test.measured;
+  if (test.verdict == TestVerdict::slow) return {"slow " + rounded(value), Tone::warning};
+  return rounded(value);
+}
+
+std::string overview(const CardTestReport& report, const Style& style) {
+  std::vector<std::string_view> ids;
+  std::vector<Table::Heading> headings{{"GPU"}, {"NAME", Table::Fit::cut}, {"VERDICT"}};
+  for (const TestKind& kind : test_kinds()) {
+    const auto has_run = [&](const GpuTestReport& gpu) {
+      const TestResult* test = find_test(gpu, kind.id);
+      return test != nullptr && test->verdict != TestVerdict::skipped;
+    };
+    if (std::ranges::none_of(report.gpus, has_run)) continue;
+    ids.push_back(kind.id);
+    headings.push_back({std::string(kind.heading), Table::Fit::right});
+  }
+  Table table(std::move(headings));
+  for (const GpuTestReport& gpu : report.gpus) {
+    std::vector<Table::Cell> row{gpu.before.label().substr(4), short_name(gpu.before, false),
+                                 verdict_cell(gpu.verdict)};
+    for (const std::string_view id : ids) {
+      const TestResult* test = find_test(gpu, id);
+      row.push_back(test != nullptr ? overview_cell(*test) : "-");
+    }
+    table.add(std::move(row));
+  }
+  return table.render(style);
+}
+
+std::string conclusion(const CardTestReport& report, const Style& style) {
+  constexpr std::pair<TestVerdict, std::string_view> outcomes[] = {{TestVerdict::fail, "failed"},
+                                                                   {TestVerdict::slow, "slow"},
+                                                                   {TestVerdict::incomplete, "not fully tested"},
+                                                                   {TestVerdict::pass, "passed"}};
+  std::vector<std::string> parts;
+  for (const auto& [verdict, words] : outcomes) {
+    const std::size_t count = std::ranges::count(report.gpus, verdict, &GpuTestReport::verdict);
+    if (count > 0) parts.push_back(formatted("{} {}", counted(count, "GPU"), words));
+  }
+  std::string text = formatted("{}: {}, in {:.1f} s.", style.paint(name_of(report.verdict), tone_of(report.verdict)),
+                               join(parts, ", "), report.seconds);
+  if (report.verdict == TestVerdict::pass) text += " A pass does not exclude every fault.";
+  if (!report.planted.empty()) text += "\nFaults were planted on purpose: " + printable(report.planted);
+  return text + '\n';
+}
+
+}  // namespace
+
+std::string report_text(const CardTestReport& report, const Style& style) {
+  const bool is_one = report.gpus.size() == 1;
+  std::vector<std::string> sections;
+  if (!is_one) sections.push_back(overview(report, style));
+  for (const GpuTestReport& gpu : report.gpus) {
+    const bool in_full = is_one || gpu.verdict != TestVerdict::pass;
+    const std::string plot = load_plot(gpu, style);
+    if (in_full && !gpu.after) {
+      sections.push_back(wrapped(formatted("{}: {}", gpu.before.label(), printable(gpu.reason)), 0, style.width) +
+                         '\n');
+    } else if (in_full) {
+      sections.push_back(gpu_details(gpu, style) + plot);
+    } else if (!plot.empty()) {
+      sections.push_back(plot.substr(1));
+    }
+  }
+  sections.push_back(conclusion(report, style));
+  return join(sections, "\n");
+}
+
+std::string progress_bar(const CardTestProgress& progress, const Style& style) {
+  const std::size_t cells = std::clamp<std::size_t>(style.width, 30, 56) - 26;
+  const auto filled = static_cast<std::size_t>(std::clamp(progress.fraction, 0.0, 1.0) * static_cast<double>(cells));
+  std::string bar;
+  for (std::size_t cell = 0; cell < cells; ++cell) bar += cell < filled ? "█" : "░";
+  return formatted("{} {:3.0f} % {}", bar, 100 * progress.fraction, progress.test);
+}
+
+}  // namespace gpuscope::card_test

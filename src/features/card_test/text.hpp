@@ -1,0 +1,15 @@
+#pragma once
+
+#include <gpuscope/card_test.hpp>
+
+#include "output/style.hpp"
+
+namespace gpuscope::card_test {
+
+/// Every test of one GPU. Of several, a row for each, and then every test of those that did not pass.
+[[nodiscard]] std::string report_text(const CardTestReport& report, const Style& style);
+
+/// One line, with no line break.
+[[nodiscard]] std::string progress_bar(const CardTestProgress& progress, const Style& style);
+
+}  // namespace gpuscope::card_test
