@@ -15,6 +15,7 @@ FEATURE_OF_HEADER = {
     "check.hpp": "compatibility",
     "compatibility.hpp": "compatibility",
     "difference.hpp": "snapshots",
+    "doctor.hpp": "doctor",
     "plan.hpp": "planning",
     "reserve.hpp": "sharing",
 }

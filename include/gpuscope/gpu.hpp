@@ -123,6 +123,12 @@ class GPUSCOPE_API Gpu {
   [[nodiscard]] Reading<Value> reading(FieldId id) const;
   /// A value of the wrong type, or outside the field's range, is stored as Reason::implausible.
   void set(FieldId id, Reading<Value> reading);
+  /// Forgets the others.
+  template <class Predicate>
+  void keep_readings(Predicate is_wanted) {
+    std::erase_if(entries_, [&](const Entry& entry) { return !is_wanted(entry.id); });
+    entries_.shrink_to_fit();
+  }
   /// In the catalogue's order.
   [[nodiscard]] std::span<const Entry> entries() const { return entries_; }
 

@@ -41,6 +41,21 @@ typedef enum gpuscope_type {
 
 typedef enum gpuscope_verdict { GPUSCOPE_UNKNOWN, GPUSCOPE_RUNS, GPUSCOPE_JIT, GPUSCOPE_FAILS } gpuscope_verdict;
 
+typedef enum gpuscope_health {
+  GPUSCOPE_HEALTH_OK,
+  GPUSCOPE_HEALTH_WARNING,
+  GPUSCOPE_HEALTH_UNKNOWN,
+  GPUSCOPE_HEALTH_FAILED
+} gpuscope_health;
+
+/* Which GPUs, as the tool's options of the same names say it. Any member may be NULL or 0, as may a pointer to it. */
+typedef struct gpuscope_selection {
+  const char* gpus;   /* "0,cuda:1" */
+  const char* where;  /* "cc>=8.0" */
+  const char* ignore; /* The ids of findings that do not count against health, joined by commas */
+  int visible;
+} gpuscope_selection;
+
 /* Each function's comment names the flags that it heeds. */
 enum {
   GPUSCOPE_NO_WAKE = 1,       /* Leave a sleeping laptop GPU asleep */
@@ -181,6 +196,13 @@ typedef struct gpuscope_test_options {
  */
 GPUSCOPE_API gpuscope_status gpuscope_test(const gpuscope_system* system, const gpuscope_test_options* options,
                                            gpuscope_test_verdict* verdict, char** json);
+
+/* ---- Health. A device has it as the field "health". */
+
+/* As `gpuscope doctor --json`. `expected_gpus` is negative for any number, and `json` may be NULL. Flags: LAUNCH. */
+GPUSCOPE_API gpuscope_status gpuscope_doctor(const gpuscope_system* system, const gpuscope_selection* selection,
+                                             int64_t expected_gpus, unsigned flags, gpuscope_health* health,
+                                             char** json);
 
 /* ---- Sharing. `where` may be NULL. Flags: SHARE. */
 

@@ -20,9 +20,10 @@ enum class Reason {
   not_recorded,    ///< Not asked for, or not in the recording
   driver_too_old,  ///< The driver lacks the call
   driver_error,
-  asleep,   ///< Reading it would wake a sleeping GPU
-  hidden,   ///< CUDA does not show this GPU to this process
-  no_cuda,  ///< The CUDA driver is missing or does not start
+  asleep,              ///< Reading it would wake a sleeping GPU
+  hidden,              ///< CUDA does not show this GPU to this process
+  no_cuda,             ///< The CUDA driver is missing or does not start
+  insufficient_power,  ///< The driver will not open the GPU, whose power cables are not all connected
 };
 
 /// "not supported", "GPU lost" and so on. The text is static and ends in a NUL.

@@ -7,6 +7,7 @@
 
 #include "os/environment.hpp"
 #include "os/files.hpp"
+#include "os/fork.hpp"
 #include "sources/recorded/snapshot.hpp"
 #include "stage/stage.hpp"
 
@@ -40,7 +41,7 @@ void crash() {
 }
 
 void log_call(std::string_view function) {
-  static const char* const path = std::getenv(stage::log_variable);
+  const char* const path = std::getenv(stage::log_variable);
   if (std::FILE* log = path != nullptr ? std::fopen(path, "a") : nullptr) {
     std::fprintf(log, "%s\n", std::string(function).c_str());
     std::fclose(log);
@@ -66,8 +67,8 @@ struct Stage {
 }  // namespace
 
 std::shared_ptr<const Play> play() {
-  // Never destroyed: a hung call outlives main.
-  static Stage& stage = *new Stage;
+  // The real driver works in a child that was forked in the middle of a call, so no lock is inherited here either.
+  auto& stage = os::process_wide<Stage>();
   if (!stage.machine) return nullptr;
   const std::lock_guard lock(stage.mutex);
   const auto now = std::chrono::steady_clock::now();

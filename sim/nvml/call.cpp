@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "model/names.hpp"
+#include "os/fork.hpp"
 
 namespace gpuscope::sim {
 namespace {
@@ -11,7 +12,12 @@ constexpr std::uintptr_t slots_per_gpu = 0x1000;
 
 }  // namespace
 
-std::atomic<int> nvml_users = 0;
+std::atomic<int>& nvml_users() {
+  struct Users {
+    std::atomic<int> count = 0;
+  };
+  return os::process_wide<Users>().count;
+}
 
 Device handle_of(std::size_t gpu, std::optional<std::size_t> instance) {
   return reinterpret_cast<Device>((gpu + 1) * slots_per_gpu + (instance ? *instance + 1 : 0));
@@ -35,7 +41,7 @@ Status copy_text(std::string_view text, char* buffer, unsigned size) {
 }
 
 NvmlCall::NvmlCall(std::string_view function, std::optional<Device> device) {
-  if (!play || nvml_users == 0) {
+  if (!play || nvml_users() == 0) {
     status = ERROR_UNINITIALIZED;
     return;
   }
@@ -55,6 +61,12 @@ NvmlCall::NvmlCall(std::string_view function, std::optional<Device> device) {
   }
   if (play->lacks(function)) {
     status = ERROR_FUNCTION_NOT_FOUND;
+  } else if (play->faults.has("deprecated", index, function)) {
+    status = ERROR_DEPRECATED;
+  } else if (function == "nvmlSystemGetCudaDriverVersion_v2" && suffers("no-libcuda")) {
+    status = ERROR_LIBRARY_NOT_FOUND;
+  } else if (device && suffers("power-cables")) {
+    status = ERROR_INSUFFICIENT_POWER;
   } else if (!play->admit(function, index) || (device && suffers("gpu-unknown-error"))) {
     status = ERROR_UNKNOWN;
   } else if (device && !whole->answers()) {

@@ -9,7 +9,8 @@ namespace gpuscope::sim {
 
 using namespace nvml;
 
-extern std::atomic<int> nvml_users;
+/// Calls of nvmlInit less those of nvmlShutdown. As with the real driver, a forked child starts from none.
+[[nodiscard]] std::atomic<int>& nvml_users();
 
 /// A handle is no pointer: it packs the positions of the GPU and of the MIG instance, so that it outlives a Play.
 [[nodiscard]] Device handle_of(std::size_t gpu, std::optional<std::size_t> instance = {});

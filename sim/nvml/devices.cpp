@@ -2,6 +2,7 @@
 #include "model/bus_id.hpp"
 #include "model/names.hpp"
 #include "nvml/call.hpp"
+#include "nvml/control_device.hpp"
 
 namespace gpuscope::sim {
 namespace {
@@ -40,7 +41,8 @@ STAND_IN Status nvmlInit_v2() {
   if (!play->admit(__func__, {})) return ERROR_UNKNOWN;
   if (play->faults.has("version-mismatch")) return ERROR_LIB_RM_VERSION_MISMATCH;
   if (const Status status = play->start_as_recorded(&Installation::nvml); status != SUCCESS) return status;
-  ++nvml_users;
+  if (!keeps_control_device()) return ERROR_OPERATING_SYSTEM;
+  ++nvml_users();
   return SUCCESS;
 }
 
@@ -49,7 +51,10 @@ STAND_IN Status nvmlInit() { return nvmlInit_v2(); }
 STAND_IN Status nvmlInitWithFlags(unsigned /*flags*/) { return nvmlInit_v2(); }
 
 STAND_IN Status nvmlShutdown() {
-  return serve(__func__, {}, [](const NvmlCall&) { return --nvml_users, SUCCESS; });
+  return serve(__func__, {}, [](const NvmlCall&) {
+    if (--nvml_users() == 0) close_control_device();
+    return SUCCESS;
+  });
 }
 
 STAND_IN const char* nvmlErrorString(Status status) {
@@ -88,7 +93,7 @@ STAND_IN Status nvmlDeviceGetCount_v2(unsigned* count) {
 
 STAND_IN Status nvmlDeviceGetHandleByIndex_v2(unsigned index, Device* device) {
   const auto play = sim::play();
-  if (!play || nvml_users == 0) return ERROR_UNINITIALIZED;
+  if (!play || nvml_users() == 0) return ERROR_UNINITIALIZED;
   const auto positions = play->counted_gpus();
   return index < positions.size() ? give_handle(__func__, positions[index], device) : ERROR_INVALID_ARGUMENT;
 }

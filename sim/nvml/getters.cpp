@@ -47,6 +47,14 @@ Record answer(const NvmlCall& call, const Call& question) {
   return record;
 }
 
+// The first link has all that a counter of links has counted.
+Record field_value(const NvmlCall& call, const FieldValue& entry) {
+  const Call of_links{Getter::link_values, {entry.fieldId}};
+  if (std::ranges::count(nvml::rows(), of_links, &Row::call) == 0)
+    return answer(call, {Getter::field_value, {entry.fieldId, entry.scopeId}});
+  return entry.scopeId == 0 ? answer(call, of_links) : Record{.status = ERROR_NOT_SUPPORTED};
+}
+
 /// Sorts a getter's parameters into the device, the arguments and the outputs.
 struct Parameters {
   struct Output {
@@ -65,9 +73,15 @@ struct Parameters {
       outputs.push_back({parameter, 0, false});
     } else if constexpr (std::is_pointer_v<Parameter>) {
       constexpr bool versioned = requires { parameter->version; };
-      if constexpr (versioned)
-        right_version &= parameter == nullptr || parameter->version == std::remove_pointer_t<Parameter>().version;
-      outputs.push_back({parameter, sizeof *parameter, versioned});
+      std::size_t size = sizeof *parameter;
+      if constexpr (versioned) {
+        const bool is_older_fabric =
+            std::is_same_v<Parameter, FabricInfo3*> && parameter != nullptr && parameter->version == fabric_info_v2;
+        if (is_older_fabric) size = offsetof(FabricInfo3, healthSummary);
+        right_version &=
+            parameter == nullptr || is_older_fabric || parameter->version == std::remove_pointer_t<Parameter>().version;
+      }
+      outputs.push_back({parameter, size, versioned});
     } else {
       question.arguments[argument_count++] = parameter;
     }
@@ -85,7 +99,11 @@ Status serve_getter(std::string_view function, const Parameters& parameters) {
   const NvmlCall call(function, parameters.device);
   if (call.status != SUCCESS) return call.status;
   if (std::ranges::count(parameters.outputs, nullptr, &Parameters::Output::address) != 0) return ERROR_INVALID_ARGUMENT;
-  if (!parameters.right_version) return ERROR_ARGUMENT_VERSION_MISMATCH;
+  const bool is_newest_fabric = parameters.question.getter == Getter::nvmlDeviceGetGpuFabricInfoV &&
+                                parameters.outputs[0].size == sizeof(FabricInfo3);
+  const bool driver_lacks_it =
+      is_newest_fabric && call.whole->get<"driver_version">().value_or(Version(580, 0)) < Version(580, 0);
+  if (!parameters.right_version || driver_lacks_it) return ERROR_ARGUMENT_VERSION_MISMATCH;
   const Record record = answer(call, parameters.question);
   if (record.status != SUCCESS) return record.status;
   const auto* source = reinterpret_cast<const char*>(record.bytes.data());
@@ -130,7 +148,7 @@ STAND_IN Status nvmlDeviceGetFieldValues(Device device, int count, FieldValue* e
       __func__, device,
       [&](const NvmlCall& call) {
         for (FieldValue& entry : std::span(entries, std::max(count, 0))) {
-          const Record record = answer(call, {Getter::field_value, {entry.fieldId, entry.scopeId}});
+          const Record record = field_value(call, entry);
           entry = {entry.fieldId, entry.scopeId, 0, 0, VALUE_TYPE_UNSIGNED_LONG_LONG, record.status, record.get<u64>()};
         }
         return SUCCESS;

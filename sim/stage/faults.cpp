@@ -52,6 +52,13 @@ void set_unified_memory(Gpu& gpu) {
   gpu.set(field("pcie.link.width.current"), std::int64_t{1});
 }
 
+// Only Hopper and later GPUs tell how their registration stands.
+void set_unregistered(Gpu& gpu) {
+  if (gpu.get<"compute_cap">().value_or(Version()) < Version(9, 0)) return;
+  gpu.set(field("fabric.state"), "in_progress");
+  gpu.set(field("fabric.status"), no_reading(Reason::not_supported));
+}
+
 void set_lost(Gpu& gpu) { gpu.set_state(State::lost); }
 
 void set_denied(Gpu& gpu) { gpu.set_state(State::no_permission); }
@@ -65,13 +72,14 @@ constexpr FaultKind kinds[] = {
   {"version-mismatch", "the libraries were upgraded under the loaded kernel module"},
   {"stub-library", "libcuda is the toolkit's stub"},
   {"compat-library", "a forward-compatibility libcuda hides the host's"},
-  {"fabric-manager", "the fabric manager is not running"},
+  {"fabric-manager", "the fabric manager is not running", set_unregistered},
   {"uvm-missing", "/dev/nvidia-uvm is absent"},
   {"uvm-stale", "/dev/nvidia-uvm is there and no longer works, as after a suspend"},
   {"visible-devices", "CUDA_VISIBLE_DEVICES has an entry that names no GPU, and so hides them all"},
   {"device-order", "the GPU, or else the first, bears another model's name, and CUDA numbers it last", set_other_model},
   {"gpu-lost", "the GPU has fallen off the bus, and has no handle", set_lost},
   {"gpu-missing", "the card is on the bus, and NVML does not count it", set_lost},
+  {"power-cables", "the GPU lacks a power cable, and has no handle", set_lost},
   {"gpu-unknown-error", "the GPU has a handle, and every call on it gives error 999"},
   {"no-permission", "a cgroup denies the GPU, which procfs still lists", set_denied},
   {"withheld", "a container was not given the GPU, so NVML does not count it", set_denied},
@@ -88,6 +96,8 @@ constexpr FaultKind kinds[] = {
   {"future-gpu", "a compute capability that no table knows", set_future_generation},
   {"unified-memory", "the GPU shares the host's memory, as a GB10 does", set_unified_memory},
   {"old-driver", "the calls that came after the 450 series are missing"},
+  {"no-libcuda", "NVML's calls that need libcuda fail, as in a container that was given NVML alone"},
+  {"deprecated", "the call named as in deprecated=nvmlDeviceGetTemperature gives ERROR_DEPRECATED"},
   {"long-records", "the third version of the process list overruns its records, as in one 535 release"},
   {"growing-list", "the process list has outgrown the first buffer that it is offered"},
   {"garbage-name", "NVML's name for the GPU is garbage, as under WSL2"},

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "sources/recorded/snapshot.hpp"
+#include "system/parse_selection.hpp"
 
 namespace gpuscope::c {
 namespace {
@@ -50,6 +51,15 @@ FieldId field_named(std::string_view name) {
 }
 
 Condition condition_of(const char* text) { return text != nullptr ? need(Condition::parse(text)) : Condition(); }
+
+Selection selection_from(const gpuscope_selection* selection) {
+  if (selection == nullptr) return {};
+  const auto list_of = [](const char* text) {
+    return text != nullptr ? std::vector<std::string>{text} : std::vector<std::string>();
+  };
+  return need(parse_selection(
+      {list_of(selection->gpus), list_of(selection->where), list_of(selection->ignore), selection->visible != 0}));
+}
 
 std::chrono::nanoseconds duration_of(double seconds) {
   if (std::isnan(seconds) || seconds < 0 || seconds > 1e9)

@@ -33,6 +33,8 @@ gpuscope_status guarded(std::initializer_list<const void*> required, const std::
 [[nodiscard]] FieldId field_named(std::string_view name);
 /// Null is no condition.
 [[nodiscard]] Condition condition_of(const char* text);
+/// Null is every GPU.
+[[nodiscard]] Selection selection_from(const gpuscope_selection* selection);
 [[nodiscard]] std::chrono::nanoseconds duration_of(double seconds);
 /// Reads the request from the one GPU that a device stands for.
 [[nodiscard]] Machine read_device(const Device& device, Request request);

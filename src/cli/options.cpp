@@ -1,8 +1,7 @@
 #include "cli/options.hpp"
 
-#include <gpuscope/diagnosis.hpp>
-
 #include "base/text.hpp"
+#include "system/parse_selection.hpp"
 
 namespace gpuscope::cli {
 
@@ -19,20 +18,11 @@ Format format_of(const Arguments& arguments) {
 }
 
 Selection selection_of(const Arguments& arguments, Scope scope) {
-  Selection selection{.visible =
-                          arguments.has(visible_option) || (scope == Scope::visible && !arguments.has(from_option))};
-  for (const auto& list : arguments.values(gpu_option)) {
-    for (const auto reference : split(list, ',')) selection.gpus.emplace_back(trim(reference));
-  }
-  for (const auto& text : arguments.values(where_option)) selection.where.add(must(Condition::parse(text)));
-  for (const auto& list : arguments.values(ignore_finding_option)) {
-    for (const auto id : split(list, ',')) {
-      const auto known = parse_finding_id(id);
-      if (!known) fail(bad_input("--ignore: {}", known.error().message));
-      selection.ignored_findings.emplace_back(*known);
-    }
-  }
-  return selection;
+  return must(parse_selection(
+      {.gpus = arguments.values(gpu_option),
+       .where = arguments.values(where_option),
+       .ignore = arguments.values(ignore_finding_option),
+       .visible = arguments.has(visible_option) || (scope == Scope::visible && !arguments.has(from_option))}));
 }
 
 std::vector<Column> parse_columns(std::span<const std::string> lists) {

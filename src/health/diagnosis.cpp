@@ -1,114 +1,48 @@
+// Runs the table of checks.
 #include "base/text.hpp"
-#include "health/checks.hpp"
-#include "model/names.hpp"
+#include "health/check.hpp"
+#include "health/verdict.hpp"
+#include "os/fork.hpp"
 
 namespace gpuscope {
-namespace checks {
-
-void Report::add(Id id, Severity severity, std::string message, std::string fix) {
-  findings.push_back({id.text, severity, std::move(message), std::move(fix)});
-}
-
-void Report::add(const Gpu& gpu, Id id, Severity severity, std::string_view message, std::string fix) {
-  const auto index = gpu.get<"index">();
-  const auto bus = gpu.get<"pci.bus_id">();
-  // A bus id has been parsed, so it is safe in a command that someone will paste.
-  const std::string address = bus.value_or(std::to_string(index.value_or(0)));
-  constexpr std::string_view blank = "{gpu}";
-  for (auto at = fix.find(blank); at != std::string::npos; at = fix.find(blank)) fix.replace(at, blank.size(), address);
-  const std::string who = !index ? "the card at " + address
-                          : bus  ? formatted("{} ({})", gpu.label(), *bus)
-                                 : gpu.label();
-  add(id, severity, formatted("{} {}", who, message), std::move(fix));
-  if (index) findings.back().gpu = *index;
-}
-
-const Gpu* gpu_at(const Machine& machine, std::string_view bus_id) {
-  const auto found =
-      std::ranges::find_if(machine.gpus, [&](const Gpu& gpu) { return gpu.get<"pci.bus_id">() == bus_id; });
-  return found == machine.gpus.end() ? nullptr : &*found;
-}
-
-}  // namespace checks
-
 namespace {
 
-template <FieldName... names>
-bool has_any(const Gpu& gpu) {
-  return (gpu.reading(names.id).has_value() || ...);
-}
+using health::Check;
+using health::Report;
 
-struct GpuCheck {
-  std::string_view topic;
-  bool (*can_tell)(const Gpu& gpu);
-  void (*run)(checks::Report& report, const Gpu& gpu);
-};
-
-constexpr GpuCheck gpu_checks[] = {
-    {"memory errors", has_any<"ecc.errors.uncorrected.volatile.total", "ecc.errors.uncorrected.aggregate.total">,
-     checks::memory},
-    {"spare memory", has_any<"remapped_rows.pending", "remapped_rows.failure", "retired_pages.pending">,
-     checks::spare_rows},
-    {"need of a reset", has_any<"gpu_recovery_action">, checks::recovery},
-    {"slowdowns",
-     has_any<"clocks_event_reasons.hw_slowdown", "clocks_event_reasons.hw_thermal_slowdown",
-             "clocks_event_reasons.sw_thermal_slowdown">,
-     checks::slowdown},
-    {"PCIe lanes", has_any<"pcie.link.width.current">, checks::pcie_link},
-    {"NVLinks", [](const Gpu& gpu) { return gpu.links && !gpu.links->empty(); }, checks::nvlinks},
-    {"fabric", has_any<"fabric.state", "fabric.health.summary">, checks::fabric},
-};
-
-void check_count(checks::Report& report, std::int64_t expected) {
-  const auto answering = std::ranges::count_if(report.machine.gpus, is_present);
-  const std::string message = formatted("expected {}, and found {} working", counted(expected, "GPU"), answering);
-  if (answering < expected) {
-    report.add(
-        "gpu-missing", Severity::error, message,
-        "count the cards with 'lspci -d 10de:'; for one that is not there, power-cycle the machine and reseat it");
-  } else if (answering > expected) {
-    report.add("gpu-count", Severity::error, message,
-               "correct --expect-gpus, or the scheduler's description of this host");
-  }
-}
-
-Diagnosis run_checks(const Machine& machine, const Expectations& expected) {
-  checks::Report report{machine};
-  Diagnosis diagnosis;
-  const auto can_check = [&](std::string_view topic, bool possible) {
-    (possible ? diagnosis.checked : diagnosis.unchecked).push_back(topic);
-    return possible;
-  };
-  const Installation* installation = machine.installation.get();
-  const auto tried = [&](Startup Installation::* startup) {
-    return installation != nullptr && (installation->*startup).outcome != Startup::Outcome::untried;
-  };
-  // The order matters: a later check keeps quiet about what an earlier one has explained.
-  if (can_check("driver", tried(&Installation::nvml))) checks::driver(report, *installation);
-  if (can_check("GPUs answer", !machine.gpus.empty())) checks::answers(report);
-  if (can_check("cards on the bus", installation != nullptr && !installation->cards.empty()))
-    checks::cards(report, *installation);
-  if (can_check("CUDA and its environment", tried(&Installation::cuda))) checks::cuda(report, *installation);
-  if (can_check("CUDA's numbering", std::ranges::any_of(machine.gpus, has_any<"cuda.ordinal">)))
-    checks::numbering(report);
-  for (const GpuCheck& check : gpu_checks) {
-    can_check(check.topic, std::ranges::any_of(machine.gpus, check.can_tell));
-    for (const Gpu& gpu : machine.gpus) {
-      if (gpu.answers()) check.run(report, gpu);
+struct FindingIds {
+  FindingIds() {
+    for (const Check* check : health::all_checks()) {
+      for (const auto id : check->ids) {
+        if (std::ranges::count(ids, id) == 0) ids.push_back(id);
+      }
     }
   }
-  if (can_check("kernel log", installation != nullptr && installation->xids)) checks::xids(report, *installation);
-  if (machine.gpus.empty() && std::ranges::count(report.findings, Severity::error, &Finding::severity) == 0) {
-    report.add("no-gpu", Severity::error, "the machine shows no GPU", "look for one with 'lspci -d 10de:'");
+  std::vector<std::string_view> ids;
+};
+
+bool has_data(const Check& check, const Report& report) {
+  if (check.has_data != nullptr) return check.has_data(report);
+  return std::ranges::any_of(report.machine.gpus, [&](const Gpu& gpu) {
+    return std::ranges::any_of(check.needs, [&](FieldId id) { return gpu.reading(id).has_value(); });
+  });
+}
+
+void run_check(const Check& check, Report& report, Diagnosis& diagnosis) {
+  if (check.of_fleet != nullptr) return;
+  const bool possible = has_data(check, report);
+  if (!check.topic.empty()) (possible ? diagnosis.checked : diagnosis.unchecked).push_back(check.topic);
+  if (!possible) return;
+  if (check.of_machine != nullptr) check.of_machine(report);
+  for (const Gpu& gpu : report.machine.gpus) {
+    if (check.of_gpu != nullptr && gpu.answers() && (check.applies == nullptr || check.applies(gpu)))
+      check.of_gpu(report, gpu);
   }
-  if (expected.gpus && can_check("number of GPUs", true)) check_count(report, *expected.gpus);
-  diagnosis.findings = std::move(report.findings);
-  return diagnosis;
 }
 
 }  // namespace
 
-std::span<const std::string_view> finding_ids() { return checks::ids; }
+std::span<const std::string_view> finding_ids() { return os::process_wide<FindingIds>().ids; }
 
 Result<std::string_view> parse_finding_id(std::string_view text) {
   const std::string id = lower(trim(text));
@@ -118,54 +52,40 @@ Result<std::string_view> parse_finding_id(std::string_view text) {
 }
 
 Request diagnosis_request() {
-  return {{field("state"),
-           field("name"),
-           field("uuid"),
-           field("pci.bus_id"),
-           field("cuda.ordinal"),
-           field("driver_version"),
-           field("cuda_version"),
-           field("vbios_version"),
-           field("ecc.mode.current"),
-           field("mig.mode.current"),
-           field("ecc.errors.uncorrected.volatile.total"),
-           field("ecc.errors.uncorrected.aggregate.total"),
-           field("ecc.errors.uncorrected.aggregate.sram.thresholdExceeded"),
-           field("remapped_rows.correctable"),
-           field("remapped_rows.uncorrectable"),
-           field("remapped_rows.pending"),
-           field("remapped_rows.failure"),
-           field("retired_pages.pending"),
-           field("gpu_recovery_action"),
-           field("clocks_event_reasons.hw_slowdown"),
-           field("clocks_event_reasons.hw_thermal_slowdown"),
-           field("clocks_event_reasons.hw_power_brake_slowdown"),
-           field("clocks_event_reasons.sw_thermal_slowdown"),
-           field("temperature.gpu"),
-           field("clocks.current.sm"),
-           field("clocks.max.sm"),
-           field("pstate"),
-           field("pcie.link.width.current"),
-           field("pcie.link.width.max"),
-           field("pcie.link.width.hostmax"),
-           field("memory.shared_with_host"),
-           field("c2c.mode"),
-           field("fabric.state"),
-           field("fabric.status"),
-           field("fabric.health.summary")},
-          {.instances = true, .links = true}};
+  return health::with_inputs({{field("health"), field("health.findings")}}, health::Depth::full);
+}
+
+Diagnosis diagnose(const Machine& machine, const Expectations& expected) {
+  Diagnosis diagnosis;
+  Report report{machine, expected};
+  for (const Check* check : health::all_checks()) run_check(*check, report, diagnosis);
+  if (expected.gpus) diagnosis.checked.emplace_back("number of GPUs");
+  diagnosis.findings = std::move(report.findings);
+  std::ranges::stable_sort(diagnosis.findings, {}, &Finding::severity);
+  return diagnosis;
+}
+
+void health::compare_hosts(std::span<const Machine> fleet, std::span<Diagnosis> diagnoses) {
+  if (fleet.size() < 2) return;
+  std::vector<Report> reports;
+  for (std::size_t host = 0; host < fleet.size(); ++host)
+    reports.push_back({fleet[host], {}, std::move(diagnoses[host].findings)});
+  for (const Check* check : all_checks()) {
+    if (check->of_fleet == nullptr) continue;
+    check->of_fleet(fleet, reports);
+    for (Diagnosis& diagnosis : diagnoses) diagnosis.checked.push_back(check->topic);
+  }
+  for (std::size_t host = 0; host < fleet.size(); ++host) {
+    diagnoses[host].findings = std::move(reports[host].findings);
+    std::ranges::stable_sort(diagnoses[host].findings, {}, &Finding::severity);
+  }
 }
 
 std::vector<Diagnosis> diagnose(std::span<const Machine> fleet, const Expectations& expected) {
   std::vector<Diagnosis> diagnoses;
-  for (const Machine& machine : fleet) diagnoses.push_back(run_checks(machine, expected));
-  checks::odd_ones_out(fleet, diagnoses);
-  for (Diagnosis& diagnosis : diagnoses) std::ranges::stable_sort(diagnosis.findings, {}, &Finding::severity);
+  for (const Machine& machine : fleet) diagnoses.push_back(diagnose(machine, expected));
+  health::compare_hosts(fleet, diagnoses);
   return diagnoses;
-}
-
-Diagnosis diagnose(const Machine& machine, const Expectations& expected) {
-  return diagnose(std::span(&machine, 1), expected).front();
 }
 
 }  // namespace gpuscope

@@ -2,6 +2,7 @@
 
 #include <gpuscope/gpu.hpp>
 
+#include "model/kernel_log.hpp"
 #include "model/visible_devices.hpp"
 
 namespace gpuscope {
@@ -26,9 +27,10 @@ inline constexpr std::string_view access_names[] = {"unknown", "usable", "absent
 /// An NVIDIA display or 3D controller on the PCI bus.
 struct Card {
   std::string bus_id;
-  std::string driver;     ///< The kernel driver that is bound to it; empty for none
-  bool excluded = false;  ///< By the module's NVreg_ExcludedGpus
-  DeviceNode node;        ///< Unknown if the driver has given it no number
+  std::string driver;       ///< The kernel driver that is bound to it; empty for none
+  bool excluded = false;    ///< By the module's NVreg_ExcludedGpus
+  DeviceNode node;          ///< Unknown if the driver has given it no number
+  std::string device_id{};  ///< As sysfs has it, such as 0x2330
 };
 
 /// An attempt to start NVML or CUDA.
@@ -43,14 +45,6 @@ struct Startup {
 };
 inline constexpr std::string_view outcome_names[] = {"untried", "started", "absent", "failed", "crashed", "hung"};
 
-/// The kernel log's reports of one Xid error on one card.
-struct Xid {
-  std::string bus_id;
-  std::int64_t code = 0;
-  std::int64_t times = 1;
-  std::int64_t seconds_ago = 0;  ///< Of the latest
-};
-
 struct Installation {
   bool container = false;
   std::vector<Card> cards;
@@ -60,7 +54,9 @@ struct Installation {
   Startup nvml;
   Startup cuda;
   CudaEnvironment environment;
-  std::optional<std::vector<Xid>> xids;  ///< Of the last day; nothing if the log cannot be read
+  std::optional<KernelLog> log;  ///< With the Xids of the last day; nothing if it cannot be read
+  /// If /dev/nvidia-uvm is absent: whether that is harmless, as on a host where no CUDA program has yet run.
+  bool uvm_made_on_demand = true;
 };
 
 }  // namespace gpuscope

@@ -6,8 +6,8 @@
 namespace gpuscope {
 
 inline constexpr std::string_view reason_names[] = {
-    "not supported",  "no permission", "GPU lost", "timed out",        "implausible",     "not recorded",
-    "driver too old", "driver error",  "asleep",   "hidden from CUDA", "CUDA unavailable"};
+    "not supported",  "no permission", "GPU lost", "timed out",        "implausible",      "not recorded",
+    "driver too old", "driver error",  "asleep",   "hidden from CUDA", "CUDA unavailable", "insufficient power"};
 inline constexpr std::string_view type_names[] = {"boolean", "integer", "real", "text", "version"};
 inline constexpr std::string_view unit_names[] = {"", "bytes", "bytes/s", "bits", "W", "J", "MHz", "°C", "%", "s"};
 inline constexpr std::string_view changes_names[] = {"fixed", "setting", "live", "counter", "errors"};

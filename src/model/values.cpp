@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "base/text.hpp"
+#include "model/field_words.hpp"
 #include "model/names.hpp"
 
 namespace gpuscope {
@@ -21,6 +22,17 @@ constexpr std::span<const Multiple> units_of[] = {no_units,     size_units,  siz
 
 constexpr std::pair<std::string_view, std::string_view> flag_words[] = {
     {"true", "false"}, {"yes", "no"}, {"on", "off"}, {"enabled", "disabled"}, {"active", "not active"}, {"1", "0"}};
+
+// A misspelt word would equal nothing, and so pass every test of inequality.
+Result<Value> parse_word(FieldId id, std::string_view text) {
+  for (const auto& [field_id, words] : field_words::by_field) {
+    if (field_id != id || std::ranges::count(words, lower(text)) != 0) continue;
+    std::vector<std::string> choices(words.begin(), words.end());
+    std::erase(choices, "");
+    return bad_input("{} is not one of {}{}", in_quotes(text), join(choices, ", "), suggestion(text, words));
+  }
+  return std::string(text);
+}
 
 Result<Value> parse_flag(std::string_view text) {
   for (const auto& [yes, no] : flag_words) {
@@ -49,7 +61,7 @@ std::optional<double> number_in(const Value& value) {
 Result<Value> parse_value(FieldId id, std::string_view text) {
   const Kind& kind = describe(id).kind;
   text = trim(text);
-  if (kind.type == Type::text) return std::string(text);
+  if (kind.type == Type::text) return parse_word(id, text);
   if (kind.type == Type::boolean) return parse_flag(text);
   if (id == field("compute_cap")) return parse_compute_capability(text);
   if (kind.type == Type::version) {

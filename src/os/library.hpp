@@ -20,6 +20,8 @@ class SharedLibrary {
   [[nodiscard]] void* find(const char* symbol) const;
   /// The file that was really loaded.
   [[nodiscard]] std::string path() const;
+  /// Asks that its zeroed data be given in huge pages, where the system has them.
+  void prefer_huge_pages() const;
 
  private:
   explicit SharedLibrary(void* handle) : handle_(handle) {}

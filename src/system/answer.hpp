@@ -9,4 +9,10 @@ namespace gpuscope {
 [[nodiscard]] Result<Machine> answer_from(const Source& source, const Request& request,
                                           std::chrono::nanoseconds timeout);
 
+/// Those last steps alone, for a whole machine that has its health already.
+[[nodiscard]] Result<Machine> select_from(Machine machine, const Request& request);
+
+/// The request for every GPU, with the fields by which its selection will choose.
+[[nodiscard]] Result<Request> unselected(const Request& request);
+
 }  // namespace gpuscope

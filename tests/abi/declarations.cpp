@@ -112,6 +112,8 @@ static_assert(Temperature().version == nvmlTemperature_v1);
 static_assert(MarginTemperature().version == nvmlMarginTemperature_v1);
 static_assert(SramErrors().version == nvmlEccSramErrorStatus_v1);
 static_assert(FabricInfo3().version == nvmlGpuFabricInfo_v3);
+static_assert(fabric_info_v2 == nvmlGpuFabricInfo_v2);
+static_assert(offsetof(FabricInfo3, healthMask) == offsetof(nvmlGpuFabricInfo_v2_t, healthMask));
 static_assert(PlatformInfo().version == nvmlPlatformInfo_v2);
 static_assert(Setting().version == nvmlDeviceAddressingMode_v1);
 static_assert(Setting().version == nvmlDramEncryptionInfo_v1);

@@ -119,8 +119,9 @@ void write_other_cards(const fs::path& root, const Machine& machine, const Insta
     const auto is_it = [&](const Gpu& gpu) { return gpu.get<"pci.bus_id">() == card.bus_id; };
     const auto bus = BusId::parse(card.bus_id);
     if (!bus || std::ranges::any_of(machine.gpus, is_it)) continue;
-    write_pci_device(root, {}, bus->kernel_text(), false, card.driver);
     Gpu gpu;
+    if (!card.device_id.empty()) gpu.set(field("pci.device_id"), card.device_id);
+    write_pci_device(root, gpu, bus->kernel_text(), false, card.driver);
     if (card.node.access != DeviceNode::Access::usable) gpu.set_state(State::no_permission);
     const auto minor =
         card.node.path.starts_with("/dev/nvidia") ? parse_integer(card.node.path.substr(11)) : std::nullopt;
@@ -128,27 +129,76 @@ void write_other_cards(const fs::path& root, const Machine& machine, const Insta
   }
 }
 
+// By StartFailure::Cause. In each, {0} is the bus id and {1} the detail.
+constexpr std::string_view start_failure_lines[] = {
+    "NVRM: GPU {0}: installed in this system requires use of the NVIDIA open kernel modules.",
+    "NVRM: GPU {0}: it does not include the required GPU System Processor (GSP).",
+    "NVRM: GPU {0}: supported through the NVIDIA {1}.xx Legacy drivers.",
+    "Loading of module with unavailable key is rejected",
+    "NVRM: GPU {0}: GPU does not have the necessary power cables connected.",
+    "NVRM: GPU {0}: This PCI I/O region assigned to your NVIDIA device is invalid:",
+    "NVRM: GPU {0}: fallen off the bus and is not responding to commands.",
+    "NVRM: GPU {0}: RmInitAdapter failed! ({1})"};
+static_assert(std::size(start_failure_lines) == std::size(start_failure_names));
+
+std::string kernel_bus_id(const std::string& bus_id) {
+  const auto bus = BusId::parse(bus_id);
+  return bus ? bus->kernel_text() : "unknown";
+}
+
+std::string xid_line(std::string_view start, const Xid& xid) {
+  std::string line =
+      formatted("{} (PCI:{}): {}, simulated", start, split(kernel_bus_id(xid.bus_id), '.').front(), xid.code);
+  if (xid.fatal) line += *xid.fatal ? " Fatal" : " Nonfatal";
+  if (!xid.action.empty()) line += formatted(" to 0x0 ({})", printable(xid.action));
+  return line;
+}
+
 void write_kernel_log(const fs::path& root, const Machine& machine, const Faults& faults,
                       const Installation& recorded) {
-  auto xids = recorded.xids.value_or(std::vector<Xid>());
+  KernelLog played = recorded.log.value_or(KernelLog());
   for (std::size_t index = 0; index < machine.gpus.size(); ++index) {
     for (const std::string& code : faults.details("xid", index)) {
-      xids.push_back({text_of(machine.gpus[index], field("pci.bus_id")), parse_integer(code).value_or(79), 1, 60});
+      played.xids.push_back(
+          {text_of(machine.gpus[index], field("pci.bus_id")), parse_integer(code).value_or(79), 1, 60});
     }
   }
-  if (xids.empty() && !recorded.xids) return;
+  if (played.empty() && !recorded.log) return;
   constexpr std::int64_t uptime = 1'000'000;
   constexpr std::size_t longest_log = 1 << 20;
   std::string log;
-  for (const Xid& xid : xids) {
-    const std::string bus = BusId::parse(xid.bus_id).value_or(BusId()).kernel_text();
-    for (std::int64_t i = 0; i < xid.times && log.size() < longest_log; ++i) {
-      log += formatted("4,{},{},-;NVRM: Xid (PCI:{}): {}, simulated\n", log.size(),
-                       (uptime - xid.seconds_ago) * 1'000'000, split(bus, '.').front(), xid.code);
+  const auto add = [&](std::string_view line, std::int64_t times, std::int64_t seconds_ago) {
+    for (std::int64_t i = 0; i < times && log.size() < longest_log; ++i) {
+      log += formatted("4,{},{},-;{}\n", log.size(), (uptime - seconds_ago) * 1'000'000, line);
     }
+  };
+  for (const auto& [cause, bus_id, detail] : played.start_failures) {
+    add(formatted(fmt::runtime(name_of(cause, start_failure_lines)), kernel_bus_id(bus_id), printable(detail)), 1,
+        uptime);
   }
+  for (const Xid& xid : played.xids) add(xid_line("NVRM: Xid", xid), xid.times, xid.seconds_ago.value_or(0));
+  for (const Xid& xid : played.switch_xids)
+    add(xid_line("nvidia-nvswitch0: SXid", xid), xid.times, xid.seconds_ago.value_or(0));
   put(root / "dev/kmsg", log);
   put(root / "proc/uptime", formatted("{}.00 0.00\n", uptime));
+}
+
+void write_uvm_and_imex(const fs::path& root, const Machine& machine, const Faults& faults,
+                        const Installation& recorded) {
+  const bool has_node = !faults.has("uvm-missing") && recorded.uvm.access != DeviceNode::Access::absent;
+  const bool made_on_demand = !faults.has("uvm-missing") && recorded.uvm_made_on_demand;
+  if (has_node) put(root / "dev/nvidia-uvm", "");
+  if (made_on_demand) put(root / "usr/bin/nvidia-modprobe", "");
+  std::string devices = has_node || made_on_demand ? "510 nvidia-uvm\n" : "";
+  if (const auto channels =
+          machine.gpus.empty() ? no_reading(Reason::not_recorded) : machine.gpus.front().get<"imex.channels">()) {
+    constexpr std::int64_t most_channels = 2048;
+    devices += "234 nvidia-caps-imex-channels\n";
+    for (std::int64_t channel = 0; channel < std::min(*channels, most_channels); ++channel) {
+      put(root / formatted("dev/nvidia-caps-imex-channels/channel{}", channel), "");
+    }
+  }
+  put(root / "proc/devices", devices);
 }
 
 }  // namespace
@@ -191,7 +241,7 @@ void write_sysroot(const std::string& root_name, const Machine& machine, const F
   put(root / "proc/driver/nvidia/version",
       formatted("NVRM version: NVIDIA UNIX Open Kernel Module for x86_64  {}  Release Build\n", loaded));
   put(root / "dev/nvidiactl", "");
-  if (!faults.has("uvm-missing") && recorded.uvm.access != DeviceNode::Access::absent) put(root / "dev/nvidia-uvm", "");
+  write_uvm_and_imex(root, machine, faults, recorded);
 }
 
 }  // namespace gpuscope::stage

@@ -1,5 +1,7 @@
 #include "features/doctor/report.hpp"
 
+#include <map>
+
 #include "base/text.hpp"
 #include "model/installation.hpp"
 #include "model/names.hpp"
@@ -60,12 +62,77 @@ void add_facts(Table& table, const Machine& machine) {
   }
 }
 
-std::string tally(std::span<const HostFinding> findings, const Style& style) {
+// Findings are alike if they differ only in numbers and addresses.
+std::vector<std::vector<HostFinding>> alike_findings(std::span<const HostFinding> findings) {
+  std::vector<std::vector<HostFinding>> groups;
+  std::map<std::string, std::size_t> places;
+  for (const HostFinding& row : findings) {
+    std::string key = formatted("{} {}", name_of(row.finding->severity, severity_names), row.finding->id);
+    for (const auto& text : {row.finding->message, row.finding->fix}) {
+      for (const auto word : split(text, ' ')) {
+        if (word.find_first_of("0123456789") == std::string_view::npos) key += word;
+      }
+    }
+    const auto [place, is_new] = places.emplace(key, groups.size());
+    if (is_new) groups.emplace_back();
+    groups[place->second].push_back(row);
+  }
+  return groups;
+}
+
+void add_once(std::vector<std::string>& texts, const std::string& text) {
+  if (std::ranges::count(texts, text) == 0) texts.push_back(text);
+}
+
+std::string paragraph(std::span<const HostFinding> group, bool with_hosts, const Style& style) {
+  constexpr std::size_t most_messages = 8;
+  const Finding& first = *group.front().finding;
+  std::vector<std::string> hosts;
+  for (const HostFinding& row : group) add_once(hosts, printable(*row.host));
+  const bool same_words =
+      std::ranges::all_of(group, [&](const HostFinding& row) { return row.finding->message == first.message; });
+  const auto level = static_cast<std::size_t>(first.severity);
+  std::string text = with_hosts ? (hosts.size() == 1 ? hosts.front() : counted(hosts.size(), "host")) + ": " : "";
+  text += formatted("{} {}\n", style.paint(severity_names[level], severity_tones[level]),
+                    style.paint(first.id, Tone::strong));
+  const std::size_t shown = same_words ? 1 : std::min(group.size(), most_messages);
+  for (const auto& [host, finding] : group.first(shown)) {
+    const std::string place = hosts.size() > 1 && !same_words ? *host + ": " : "";
+    text += formatted("  {}\n", wrapped(printable(place + finding->message), 2, style.width));
+  }
+  if (!same_words && shown < group.size())
+    text += formatted("  and {} more, which --json and --csv list\n", group.size() - shown);
+  if (hosts.size() > 1) text += formatted("  Hosts: {}\n", wrapped(join(hosts, ", "), 9, style.width));
+  const bool same_fix =
+      std::ranges::all_of(group, [&](const HostFinding& row) { return row.finding->fix == first.fix; });
+  return text + formatted("  Fix: {}\n\n", wrapped(printable(first.fix) + (same_fix ? "" : "; likewise for the others"),
+                                                   7, style.width));
+}
+
+/// "7 ok, 1 failed"
+std::string health_summary(std::span<const Machine> machines) {
+  std::map<Health, int> counts;
+  for (const Machine& machine : machines) {
+    for (const Gpu& gpu : machine.gpus) {
+      if (const auto health = gpu.health()) ++counts[*health];
+    }
+  }
+  std::vector<std::string> parts;
+  parts.reserve(counts.size());
+  for (const auto& [health, count] : counts) parts.push_back(formatted("{} {}", count, name_of(health, health_names)));
+  return join(parts, ", ");
+}
+
+std::string last_line(std::span<const HostFinding> findings, Health health, const Style& style) {
   std::vector<std::string> counts;
   for (const Severity severity : {Severity::error, Severity::warning, Severity::note}) {
     const auto count =
         std::ranges::count(findings, severity, [](const HostFinding& row) { return row.finding->severity; });
     if (count > 0) counts.push_back(counted(count, name_of(severity, severity_names)));
+  }
+  if (health == Health::unknown) {
+    return style.paint("Cannot tell whether the GPUs are healthy", Tone::warning) +
+           (counts.empty() ? "." : formatted("; {}.", join(counts, ", ")));
   }
   if (!findings.empty() && findings.front().finding->severity != Severity::note) return join(counts, ", ") + '.';
   return style.paint("No problem found", Tone::good) + (counts.empty() ? "." : formatted("; {}.", counts.front()));
@@ -73,27 +140,23 @@ std::string tally(std::span<const HostFinding> findings, const Style& style) {
 
 }  // namespace
 
-std::string findings_text(std::span<const Machine> machines, std::span<const Diagnosis> diagnoses, bool with_host,
-                          const Style& style) {
-  const auto findings = gravest_first(machines, diagnoses);
+std::string doctor_text(const DoctorReport& report, bool with_hosts, const Style& style) {
+  const auto findings = gravest_first(report.machines, report.diagnoses);
   std::string text;
-  for (const auto& [host, finding] : findings) {
-    const auto level = static_cast<std::size_t>(finding->severity);
-    text += formatted("{}{} {}\n  {}\n  Fix: {}\n\n", with_host ? printable(*host) + ": " : "",
-                      style.paint(severity_names[level], severity_tones[level]), style.paint(finding->id, Tone::strong),
-                      wrapped(printable(finding->message), 2, style.width),
-                      wrapped(printable(finding->fix), 7, style.width));
-  }
+  for (const auto& group : alike_findings(findings)) text += paragraph(group, with_hosts, style);
   Table table({{""}, {"", Table::Fit::wrap}});
-  if (!with_host) add_facts(table, machines.front());
-  const auto [checked, unchecked] = topics_of(diagnoses);
+  if (!with_hosts) add_facts(table, report.machines.front());
+  if (const std::string health = health_summary(report.machines); !health.empty()) table.add({"Health", health});
+  const auto [checked, unchecked] = topics_of(report.diagnoses);
   if (!checked.empty()) table.add({"Checked", join(checked, ", ")});
   if (!unchecked.empty()) table.add({"No data on", {join(unchecked, ", "), Tone::faint}});
-  return formatted("{}{}\n{}\n", text, table.render(style), tally(findings, style));
+  return formatted("{}{}\n{}\n", text, table.render(style), last_line(findings, report.health, style));
 }
 
-Json::Object findings_json(std::span<const Machine> machines, std::span<const Diagnosis> diagnoses) {
+Json::Object doctor_json(const DoctorReport& report) {
+  const auto& [machines, diagnoses, health] = report;
   auto document = json_header(machines);
+  document.emplace_back("health", name_of(health, health_names));
   document.emplace_back("findings", json_array(gravest_first(machines, diagnoses), [](const HostFinding& row) {
                           return Json::Object{{"id", row.finding->id},
                                               {"severity", name_of(row.finding->severity, severity_names)},
@@ -105,13 +168,23 @@ Json::Object findings_json(std::span<const Machine> machines, std::span<const Di
   const auto [checked, unchecked] = topics_of(diagnoses);
   document.emplace_back("checked", checked);
   document.emplace_back("unchecked", unchecked);
+  Json::Array gpus;
+  for (const Machine& machine : machines) {
+    for (const Gpu& gpu : machine.gpus) {
+      gpus.emplace_back(Json::Object{{"host", machine.host},
+                                     {"index", gpu.get<"index">()},
+                                     {"health", gpu.get<"health">()},
+                                     {"health.findings", gpu.get<"health.findings">()}});
+    }
+  }
+  document.emplace_back("gpus", std::move(gpus));
   return document;
 }
 
-std::string findings_csv(std::span<const Machine> machines, std::span<const Diagnosis> diagnoses, bool header) {
+std::string doctor_csv(const DoctorReport& report, bool header) {
   using Cells = std::vector<std::string>;
   std::string text = header ? csv_line(Cells{"host", "gpu", "id", "severity", "message", "fix"}) : "";
-  for (const auto& [host, finding] : gravest_first(machines, diagnoses)) {
+  for (const auto& [host, finding] : gravest_first(report.machines, report.diagnoses)) {
     text += csv_line(Cells{*host, finding->gpu ? std::to_string(*finding->gpu) : "", std::string(finding->id),
                            std::string(name_of(finding->severity, severity_names)), finding->message, finding->fix});
   }

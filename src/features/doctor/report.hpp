@@ -1,16 +1,14 @@
 #pragma once
 
-#include <gpuscope/diagnosis.hpp>
+#include <gpuscope/doctor.hpp>
 
 #include "output/readings.hpp"
 
-// What `doctor` writes. Each takes one diagnosis for each machine.
 namespace gpuscope {
 
-[[nodiscard]] std::string findings_text(std::span<const Machine> machines, std::span<const Diagnosis> diagnoses,
-                                        bool with_host, const Style& style);
-[[nodiscard]] Json::Object findings_json(std::span<const Machine> machines, std::span<const Diagnosis> diagnoses);
-[[nodiscard]] std::string findings_csv(std::span<const Machine> machines, std::span<const Diagnosis> diagnoses,
-                                       bool header);
+/// A paragraph for each finding, or for many that are alike; then what was checked.
+[[nodiscard]] std::string doctor_text(const DoctorReport& report, bool with_hosts, const Style& style);
+[[nodiscard]] Json::Object doctor_json(const DoctorReport& report);
+[[nodiscard]] std::string doctor_csv(const DoctorReport& report, bool header);
 
 }  // namespace gpuscope

@@ -5,7 +5,6 @@
 #include "cli/load_machines.hpp"
 #include "model/installation.hpp"
 #include "model/redact.hpp"
-#include "model/selection.hpp"
 #include "os/files.hpp"
 #include "os/paths.hpp"
 #include "os/terminal.hpp"
@@ -39,7 +38,7 @@ Machine record_this_machine(const Arguments& arguments) {
   Machine machine = must(examine(request, system_of(arguments).options()));
   const Installation& installation = *machine.installation;
   if (machine.gpus.empty()) {
-    const std::string cause = diagnose(machine).findings.front().message;
+    const std::string cause = diagnose(machine).findings.at(0).message;
     if (installation.cards.empty() && !installation.module) fail(failure(ErrorKind::no_gpu, cause));
     warn(cause + "; 'gpuscope doctor' has the fix");
     return machine;
@@ -48,8 +47,7 @@ Machine record_this_machine(const Arguments& arguments) {
   const bool matters = installation_matters(machine);
   machine = must(System::of(std::move(machine)).read(request));
   for (const auto& warning : machine.warnings) warn(warning);
-  // Beside only some of the GPUs, the other cards would seem to be missing.
-  if (!matters || narrows(request.selection)) machine.installation = nullptr;
+  if (!matters) machine.installation = nullptr;
   return machine;
 }
 

@@ -2,6 +2,8 @@
 
 #include <dlfcn.h>
 #include <link.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 #include "base/text.hpp"
 
@@ -32,6 +34,23 @@ void* SharedLibrary::find(const char* symbol) const { return dlsym(handle_, symb
 std::string SharedLibrary::path() const {
   link_map* map = nullptr;
   return dlinfo(handle_, RTLD_DI_LINKMAP, static_cast<void*>(&map)) == 0 ? map->l_name : "";
+}
+
+void SharedLibrary::prefer_huge_pages() const {
+  link_map* map = nullptr;
+  if (dlinfo(handle_, RTLD_DI_LINKMAP, static_cast<void*>(&map)) != 0) return;
+  const auto advise = [](dl_phdr_info* library, std::size_t /*size*/, void* wanted) {
+    if (library->dlpi_addr != static_cast<link_map*>(wanted)->l_addr) return 0;
+    const auto page = static_cast<std::uintptr_t>(sysconf(_SC_PAGESIZE));
+    for (const auto& segment : std::span(library->dlpi_phdr, library->dlpi_phnum)) {
+      const std::uintptr_t start = library->dlpi_addr + segment.p_vaddr;
+      const std::uintptr_t zeroed = (start + segment.p_filesz + page - 1) / page * page;
+      if (segment.p_type != PT_LOAD || zeroed >= start + segment.p_memsz) continue;
+      madvise(reinterpret_cast<void*>(zeroed), start + segment.p_memsz - zeroed, MADV_HUGEPAGE);
+    }
+    return 1;
+  };
+  dl_iterate_phdr(advise, map);
 }
 
 }  // namespace gpuscope::os

@@ -60,4 +60,6 @@ std::string SharedLibrary::path() const {
   return utf8_of(name);
 }
 
+void SharedLibrary::prefer_huge_pages() const {}
+
 }  // namespace gpuscope::os

@@ -4,6 +4,7 @@
 #include <thread>
 
 #include "base/units.hpp"
+#include "health/verdict.hpp"
 #include "os/host.hpp"
 #include "os/thread.hpp"
 #include "os/worker.hpp"
@@ -20,6 +21,7 @@ using Outcome = Startup::Outcome;
 
 // A probe keeps its own deadline where it can, and then needs a moment to tell what did answer.
 constexpr std::chrono::milliseconds probe_grace{500};
+constexpr std::chrono::milliseconds load_lag{1200};
 
 Startup startup_after(const Error& error) {
   Outcome outcome = Outcome::failed;
@@ -39,7 +41,7 @@ class Probe {
  public:
   Probe(const std::function<Machine()>& look, std::chrono::nanoseconds timeout,
         os::Worker::Place place = os::Worker::Place::child)
-      : deadline_(os::deadline_after(timeout.count() == 0 ? timeout : timeout + probe_grace)),
+      : deadline_(os::deadline_after(timeout.count() == 0 ? timeout : timeout + probe_grace + load_lag)),
         worker_(
             "it", [look](const os::Worker::Report&) { return snapshot_json(look(), Commands::with_arguments); },
             place) {}
@@ -60,6 +62,10 @@ Machine with_part(Installation part, Machine machine = {}) {
 Machine probe_nvml(const Request& request, std::chrono::nanoseconds timeout, bool let_sleep) {
   const auto live = std::make_shared<const LiveMachine>(let_sleep);
   auto machine = live->read(request, timeout);
+  if (machine && std::ranges::any_of(machine->gpus, health::shows_phantom_load)) {
+    std::this_thread::sleep_for(load_lag);
+    machine = live->read(request, timeout);
+  }
   Startup nvml;
   if (!machine) {
     nvml = startup_after(machine.error());
@@ -99,9 +105,10 @@ bool crashed(const Result<Machine>& answer) { return !answer && answer.error().k
 }  // namespace
 
 Result<Machine> examine_live(const Request& request, std::chrono::nanoseconds timeout, bool let_sleep) {
-  Installation found = kernel::survey();
+  Installation found = kernel::Surveyor().survey();
   const bool asleep = let_sleep && kernel::any_gpu_sleeps();
   Request wanted{request.fields, request.lists};
+  std::erase(wanted.fields, field("health"));  // With it, the reading would survey the machine once more.
   const auto place = cuda::worker_place();
   const auto start_reading = [&] { return Probe([=] { return probe_nvml(wanted, timeout, asleep); }, timeout, place); };
 
@@ -128,6 +135,14 @@ Result<Machine> examine_live(const Request& request, std::chrono::nanoseconds ti
   examined.host = os::host_name();
   if (examined.taken_at.empty()) examined.taken_at = timestamp(std::chrono::system_clock::now());
   return examined;
+}
+
+Machine machine_without_driver(const Error& nvml_error) {
+  Installation found = kernel::Surveyor().survey();
+  found.nvml = startup_after(nvml_error);
+  return with_part(std::move(found), {.host = os::host_name(),
+                                      .origin = kernel::simulated() ? Origin::simulated : Origin::measured,
+                                      .taken_at = timestamp(std::chrono::system_clock::now())});
 }
 
 }  // namespace gpuscope

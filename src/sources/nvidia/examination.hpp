@@ -7,4 +7,8 @@ namespace gpuscope {
 /// The live machine and its installation. All that can crash or hang runs in child processes, side by side.
 [[nodiscard]] Result<Machine> examine_live(const Request& request, std::chrono::nanoseconds timeout, bool let_sleep);
 
+/// This machine after a reading has failed with this error: no GPUs, and an installation from which the checks can
+/// tell why. The driver is not asked again.
+[[nodiscard]] Machine machine_without_driver(const Error& nvml_error);
+
 }  // namespace gpuscope

@@ -57,12 +57,15 @@ void gather_instance_processes(Gpu& gpu) {
 
 void complete_live(Machine& machine, const FieldSet& wanted, const Lists& lists) {
   const auto ids = wanted.ids();
+  const auto imex_channels =
+      wanted.contains(field("imex.channels")) ? kernel::imex_channels() : no_reading(Reason::not_recorded);
   machine.host = os::host_name();
   machine.taken_at = timestamp(std::chrono::system_clock::now());
   for (Gpu& gpu : machine.gpus) {
     if (wanted.contains(field("host"))) gpu.set(field("host"), machine.host);
     if (wanted.contains(field("timestamp"))) gpu.set(field("timestamp"), machine.taken_at);
     if (wanted.contains(field("count"))) gpu.set(field("count"), std::ssize(machine.gpus));
+    if (wanted.contains(field("imex.channels"))) gpu.set(field("imex.channels"), imex_channels);
     derive(gpu, wanted);
     gather_instance_processes(gpu);
     const bool left_asleep = gpu.get<"state">() == no_reading(Reason::asleep);
@@ -99,6 +102,28 @@ std::optional<Gpu> same_row(const Gpu& surveyed, std::vector<Gpu>& gpus, FieldId
 }  // namespace
 
 Result<Machine> LiveMachine::read(const Request& request, std::chrono::nanoseconds timeout) const {
+  if (std::ranges::count(request.fields, field("health")) == 0) return read_selected(request, timeout);
+  // The first survey scans the PCI bus and the whole log, and does so while NVML starts.
+  const auto policy = nvml().is_open() ? std::launch::deferred : std::launch::async;
+  auto survey = std::async(policy, [surveyor = drivers_->surveyor] { return surveyor->survey(); });
+  auto machine = read_selected(request, timeout);
+  if (machine) machine->installation = std::make_shared<const Installation>(completed(survey.get(), *machine));
+  return machine;
+}
+
+Installation LiveMachine::completed(Installation installation, const Machine& machine) const {
+  if (!nvml().is_open()) return installation;  // The GPUs were left asleep, or CUDA alone gave them.
+  installation.nvml.outcome = Startup::Outcome::started;
+  // The cards' own nodes matter only to explain one that is not among the working GPUs.
+  if (std::ranges::count_if(machine.gpus, &Gpu::answers) < std::ssize(installation.cards)) {
+    const auto add_nodes = [cards = installation.cards] { return kernel::with_nodes(cards); };
+    installation.cards = drivers_->files_thread.fetch(add_nodes, os::deadline_after(std::chrono::seconds(1)))
+                             .value_or(installation.cards);
+  }
+  return installation;
+}
+
+Result<Machine> LiveMachine::read_selected(const Request& request, std::chrono::nanoseconds timeout) const {
   const Selection& selection = request.selection;
   auto identifying = identifying_fields(selection);
   if (!identifying) return failure(identifying.error());

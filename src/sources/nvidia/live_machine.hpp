@@ -4,6 +4,7 @@
 
 #include "os/fork.hpp"
 #include "sources/nvidia/cuda/cuda_source.hpp"
+#include "sources/nvidia/kernel/survey.hpp"
 #include "sources/nvidia/nvml/nvml_source.hpp"
 #include "sources/source.hpp"
 
@@ -14,7 +15,9 @@ class LiveMachine : public Source {
  public:
   explicit LiveMachine(bool let_sleep) : let_sleep_(let_sleep) {}
 
+  /// If `health` is among the fields, also all of the installation that can be told without starting CUDA.
   [[nodiscard]] Result<Machine> read(const Request& request, std::chrono::nanoseconds timeout) const override;
+  [[nodiscard]] bool reads_field_by_field() const override { return true; }
 
   [[nodiscard]] const NvmlSource& nvml() const { return drivers_->nvml; }
   [[nodiscard]] const CudaSource& cuda() const { return drivers_->cuda; }
@@ -28,6 +31,8 @@ class LiveMachine : public Source {
     os::Deadline deadline;
   };
 
+  [[nodiscard]] Result<Machine> read_selected(const Request& request, std::chrono::nanoseconds timeout) const;
+  [[nodiscard]] Installation completed(Installation installation, const Machine& machine) const;
   [[nodiscard]] Result<Machine> read_planned(const ReadPlan& plan) const;
   [[nodiscard]] Result<Machine> ask_drivers(const ReadPlan& plan) const;
   [[nodiscard]] std::optional<Machine> ask_cuda_alone(const ReadPlan& plan) const;
@@ -37,6 +42,7 @@ class LiveMachine : public Source {
     os::DeadlineThread files_thread;  ///< procfs asks the driver too, and can hang with it
     NvmlSource nvml;
     CudaSource cuda;
+    std::shared_ptr<kernel::Surveyor> surveyor = std::make_shared<kernel::Surveyor>();
   };
 
   bool let_sleep_;

@@ -12,7 +12,10 @@ class RecordedMachine : public Source {
 
   [[nodiscard]] Result<Machine> read(const Request& request, std::chrono::nanoseconds /*timeout*/) const override {
     Machine machine = machine_;
-    return keep_named(machine, request.selection).map([&] { return std::move(machine); });
+    if (auto kept = keep_named(machine, request.selection); !kept) return failure(kept.error());
+    // With no GPU left, an installation would say that the driver is dead.
+    if (machine.gpus.empty() && !machine_.gpus.empty()) machine.installation = nullptr;
+    return machine;
   }
 
  private:

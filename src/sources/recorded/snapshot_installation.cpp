@@ -14,13 +14,16 @@ DeviceNode node_from(const Json& json) {
 }
 
 Json card_json(const Card& card) {
-  return Json::Object{
-      {"bus_id", card.bus_id}, {"driver", card.driver}, {"excluded", card.excluded}, {"node", node_json(card.node)}};
+  return Json::Object{{"bus_id", card.bus_id},
+                      {"driver", card.driver},
+                      {"excluded", card.excluded},
+                      {"node", node_json(card.node)},
+                      {"device_id", card.device_id}};
 }
 
 Card card_from(const Json& json) {
   return {checked_bus_id(text_at(json, "bus_id")), text_at(json, "driver"),
-          member<bool>(json, "excluded").value_or(false), node_from(json["node"])};
+          member<bool>(json, "excluded").value_or(false), node_from(json["node"]), text_at(json, "device_id")};
 }
 
 Json startup_json(const Startup& startup) {
@@ -36,19 +39,51 @@ Startup startup_from(const Json& json) {
 }
 
 Json xid_json(const Xid& xid) {
-  return Json::Object{
-      {"bus_id", xid.bus_id}, {"code", xid.code}, {"times", xid.times}, {"seconds_ago", xid.seconds_ago}};
+  return Json::Object{{"bus_id", xid.bus_id},           {"code", xid.code},   {"times", xid.times},
+                      {"seconds_ago", xid.seconds_ago}, {"fatal", xid.fatal}, {"action", text_or_null(xid.action)}};
 }
 
 Xid xid_from(const Json& json) {
-  return {checked_bus_id(text_at(json, "bus_id")), small_number_at(json, "code"), small_number_at(json, "times"),
-          small_number_at(json, "seconds_ago")};
+  Xid xid{checked_bus_id(text_at(json, "bus_id")),
+          small_number_at(json, "code"),
+          small_number_at(json, "times"),
+          std::nullopt,
+          member<bool>(json, "fatal"),
+          text_at(json, "action")};
+  if (!json["seconds_ago"].is_null()) xid.seconds_ago = small_number_at(json, "seconds_ago");
+  return xid;
+}
+
+Json start_failure_json(const StartFailure& failure) {
+  return Json::Object{{"cause", name_of(failure.cause, start_failure_names)},
+                      {"bus_id", text_or_null(failure.bus_id)},
+                      {"detail", failure.detail}};
+}
+
+StartFailure start_failure_from(const Json& json) {
+  const auto cause = named<StartFailure::Cause>(text_at(json, "cause"), start_failure_names);
+  const auto bus = member<std::string>(json, "bus_id");
+  return {cause.value_or(StartFailure::Cause::init_failed), bus ? checked_bus_id(*bus) : "", text_at(json, "detail")};
+}
+
+Json::Object log_json(const std::optional<KernelLog>& log) {
+  if (!log) return {{"xids", nullptr}};
+  return {{"xids", json_array(log->xids, xid_json)},
+          {"switch_xids", json_array(log->switch_xids, xid_json)},
+          {"start_failures", json_array(log->start_failures, start_failure_json)}};
+}
+
+std::optional<KernelLog> log_from(const Json& json) {
+  auto xids = list_at(json, "xids", xid_from);
+  if (!xids) return std::nullopt;
+  return KernelLog{std::move(*xids), list_at(json, "switch_xids", xid_from).value_or(std::vector<Xid>()),
+                   list_at(json, "start_failures", start_failure_from).value_or(std::vector<StartFailure>())};
 }
 
 }  // namespace
 
 Json installation_json(const Installation& installation) {
-  return Json::Object{{"container", installation.container},
+  Json::Object object{{"container", installation.container},
                       {"cards", json_array(installation.cards, card_json)},
                       {"module", installation.module},
                       {"control", node_json(installation.control)},
@@ -57,7 +92,8 @@ Json installation_json(const Installation& installation) {
                       {"cuda", startup_json(installation.cuda)},
                       {"CUDA_VISIBLE_DEVICES", installation.environment.visible_devices},
                       {"CUDA_DEVICE_ORDER", installation.environment.device_order},
-                      {"xids", installation.xids ? json_array(*installation.xids, xid_json) : Json()}};
+                      {"uvm_made_on_demand", installation.uvm_made_on_demand}};
+  return joined(std::move(object), log_json(installation.log));
 }
 
 std::shared_ptr<const Installation> installation_from(const Json& json) {
@@ -72,7 +108,8 @@ std::shared_ptr<const Installation> installation_from(const Json& json) {
                             .cuda = startup_from(json["cuda"]),
                             .environment = {member<std::string>(json, "CUDA_VISIBLE_DEVICES"),
                                             member<std::string>(json, "CUDA_DEVICE_ORDER")}};
-  if (auto xids = list_at(json, "xids", xid_from)) installation.xids = std::move(*xids);
+  installation.log = log_from(json);
+  installation.uvm_made_on_demand = member<bool>(json, "uvm_made_on_demand").value_or(true);
   if (installation.cards.size() > most_gpus)
     throw SnapshotError{formatted("it has more than the limit of {} cards", most_gpus)};
   return std::make_shared<const Installation>(std::move(installation));

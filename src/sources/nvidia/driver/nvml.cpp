@@ -4,18 +4,27 @@
 #include "os/fork.hpp"
 
 namespace gpuscope::nvml {
+namespace {
+
+const char* start_failure(Status status) {
+  switch (status) {
+    case ERROR_DRIVER_NOT_LOADED: return "no NVIDIA driver is loaded";
+    case ERROR_LIB_RM_VERSION_MISMATCH:
+      return "the NVIDIA driver's library and its loaded kernel module are of different versions";
+    default: return "the NVIDIA driver does not start";
+  }
+}
+
+}  // namespace
 
 Result<std::shared_ptr<const Api>> open() {
   const os::ForkDelay delay;
   const auto library = os::SharedLibrary::open(os::DriverLibrary::nvml);
   if (!library) return failure(ErrorKind::no_driver, "no NVIDIA driver is installed: " + library.error().message);
+  library->prefer_huge_pages();  // nvmlInit touches 13 MiB of zeroed data, which takes 4 ms in small pages.
   auto api = std::make_unique<const Api>(Api{*library});
   if (const Status status = api->nvmlInit_v2(); status != SUCCESS) {
-    const auto attempt = status == ERROR_DRIVER_NOT_LOADED ? "no NVIDIA driver is loaded"
-                         : status == ERROR_LIB_RM_VERSION_MISMATCH
-                             ? "the NVIDIA driver's library and its loaded kernel module are of different versions"
-                             : "the NVIDIA driver does not start";
-    return failure(error_for(*api, status, attempt));
+    return failure(error_for(*api, status, start_failure(status)));
   }
   return std::shared_ptr<const Api>(api.release(), [](const Api* last) {
     const os::ForkDelay delay_again;
@@ -45,6 +54,7 @@ Reason reason_for(Status status) {
     case ERROR_OPERATING_SYSTEM: return Reason::no_permission;
     case ERROR_GPU_IS_LOST:
     case ERROR_RESET_REQUIRED: return Reason::gpu_lost;
+    case ERROR_INSUFFICIENT_POWER: return Reason::insufficient_power;
     case ERROR_TIMEOUT: return Reason::timed_out;
     case ERROR_FUNCTION_NOT_FOUND:
     case ERROR_ARGUMENT_VERSION_MISMATCH: return Reason::driver_too_old;
@@ -55,9 +65,9 @@ Reason reason_for(Status status) {
 Error error_for(const Api& api, Status status, std::string_view attempt) {
   const auto describe_status = reinterpret_cast<const char* (*)(Status)>(api.library.find("nvmlErrorString"));
   const char* text = describe_status != nullptr ? describe_status(status) : nullptr;
-  const auto kind = status == ERROR_DRIVER_NOT_LOADED         ? ErrorKind::no_driver
-                    : status == ERROR_LIB_RM_VERSION_MISMATCH ? ErrorKind::driver_mismatch
-                                                              : ErrorKind::driver_failed;
+  ErrorKind kind = ErrorKind::driver_failed;
+  if (status == ERROR_DRIVER_NOT_LOADED) kind = ErrorKind::no_driver;
+  if (status == ERROR_LIB_RM_VERSION_MISMATCH) kind = ErrorKind::driver_mismatch;
   const std::string name = status_name(status);
   return {kind, formatted("{} ({}: {})", attempt, name, printable(text != nullptr ? text : "")), status, name};
 }

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cstddef>
+
 #include "model/driver_statuses.hpp"
 
 // The part of NVML's ABI that gpuscope uses. Members keep nvml.h's names, and tests/abi compares the two.
@@ -100,6 +102,8 @@ struct FabricInfo3 {
   unsigned healthMask;
   unsigned char healthSummary;
 };
+
+inline constexpr unsigned fabric_info_v2 = offsetof(FabricInfo3, healthSummary) | 2 << 24;
 
 struct PlatformInfo {
   unsigned version = versioned<PlatformInfo>(2);

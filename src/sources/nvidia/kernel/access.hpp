@@ -7,8 +7,25 @@ namespace gpuscope::kernel {
 
 /// It is not opened.
 [[nodiscard]] DeviceNode look_at_node(const std::string& path);
-/// The records of /dev/kmsg, or nothing if this process may not read them.
-[[nodiscard]] std::optional<std::string> kernel_log();
 [[nodiscard]] bool in_container();
+/// Whether the first CUDA program could make /dev/nvidia-uvm, or in a container, whether the host has its module.
+[[nodiscard]] bool can_make_uvm_node(bool container);
+
+/// Follows /dev/kmsg.
+class LogReader {
+ public:
+  LogReader() = default;
+  LogReader(const LogReader&) = delete;
+  LogReader& operator=(const LogReader&) = delete;
+  ~LogReader();
+
+  /// The records since the last call, a line each; nothing if this process may not read them.
+  [[nodiscard]] std::optional<std::string> read_new();
+  /// The time by the clock that stamps the records.
+  [[nodiscard]] static std::int64_t seconds_now();
+
+ private:
+  [[maybe_unused]] int descriptor_ = -1;
+};
 
 }  // namespace gpuscope::kernel

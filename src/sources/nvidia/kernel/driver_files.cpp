@@ -164,6 +164,15 @@ Reading<Value> read_sysfs(const BusId& bus, FieldId id) {
   return value ? Reading<Value>(*value) : no_reading(Reason::not_supported);
 }
 
+Reading<Value> imex_channels() {
+  constexpr const char* name = "nvidia-caps-imex-channels";
+  if (os::read_attribute(os::sysroot() + "/proc/devices").value_or("").find(name) == std::string::npos)
+    return no_reading(Reason::not_supported);
+  const std::string folder = formatted("{}/dev/{}/", os::sysroot(), name);
+  return std::int64_t{std::ranges::count_if(os::list_folder(folder),
+                                            [&](const std::string& node) { return os::may_use(folder + node); })};
+}
+
 std::optional<HostMemory> host_memory() {
   const std::string text = os::read_attribute(os::sysroot() + "/proc/meminfo").value_or("");
   const auto kibibytes = [&](std::string_view key) { return parse_integer(split(value_of(text, key), ' ').front()); };

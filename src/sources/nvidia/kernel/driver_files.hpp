@@ -34,6 +34,9 @@ struct Entry {
 [[nodiscard]] bool is_in_sysfs(FieldId id);
 [[nodiscard]] Reading<Value> read_sysfs(const BusId& bus, FieldId id);
 
+/// Those that this process may open. Not supported before the driver had them, in the 550 series.
+[[nodiscard]] Reading<Value> imex_channels();
+
 struct HostMemory {
   std::int64_t total;
   std::int64_t available;

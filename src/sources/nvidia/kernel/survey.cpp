@@ -20,59 +20,73 @@ std::vector<Card> cards_on_bus() {
     if (!os::read_attribute(folder + "/class").value_or("").starts_with("0x03")) continue;
     if (!os::link_target(folder + "/physfn").empty()) continue;  // A virtual function, for a guest's vGPU.
     const std::string driver = os::link_target(folder + "/driver");
-    cards.push_back({bus->text(), std::string(file_name(driver))});
+    cards.push_back({.bus_id = bus->text(),
+                     .driver = std::string(file_name(driver)),
+                     .device_id = os::read_attribute(folder + "/device").value_or("")});
   }
   return cards;
 }
 
+constexpr std::int64_t seconds_in_a_day = 86'400;
+
 // 4,1290,86400123456,-;NVRM: Xid (PCI:0000:3b:00): 79, pid=1, GPU has fallen off the bus.
-std::optional<Xid> parse_xid(std::string_view record, std::int64_t uptime_seconds) {
-  constexpr std::string_view opening = ";NVRM: Xid (";
+void add_record(KernelLog& log, std::string_view record, std::int64_t now) {
   const auto start = record.find(';');
-  if (start == std::string_view::npos || !record.substr(start).starts_with(opening)) return std::nullopt;
+  if (start == std::string_view::npos) return;
   const auto header = split(record.substr(0, start), ',');
-  const auto rest = record.substr(start + opening.size());
-  const auto close = rest.find("): ");
-  if (header.size() < 3 || close == std::string_view::npos) return std::nullopt;
-  auto address = split(rest.substr(0, close), ' ').front();  // Under MIG, the instance follows.
-  if (address.starts_with("PCI:")) address.remove_prefix(4);
-  const auto bus = BusId::parse(formatted("{}.0", split(address, '.').front()));
-  const auto code = parse_integer(split(rest.substr(close + 3), ',').front());
-  const auto microseconds = parse_integer(header[2]);
-  if (!bus || !code || !microseconds) return std::nullopt;
-  return Xid{bus->text(), *code, 1, std::max<std::int64_t>(uptime_seconds - *microseconds / 1'000'000, 0)};
-}
-
-}  // namespace
-
-std::vector<Xid> parse_xids(std::string_view log, std::int64_t uptime_seconds) {
-  constexpr std::int64_t day = 86'400;
-  std::vector<Xid> xids;
-  for (const auto record : split(log, '\n')) {
-    const auto xid = parse_xid(record, uptime_seconds);
-    if (!xid || xid->seconds_ago > day) continue;
-    const auto same = std::ranges::find_if(
-        xids, [&](const Xid& seen) { return seen.bus_id == xid->bus_id && seen.code == xid->code; });
-    if (same == xids.end()) {
-      xids.push_back(*xid);
-    } else {
-      ++same->times;
-      same->seconds_ago = xid->seconds_ago;
-    }
+  const auto microseconds = header.size() >= 3 ? parse_integer(header[2]) : std::nullopt;
+  std::string_view message = record.substr(start + 1);
+  if (!microseconds || *microseconds < 0) return;
+  const std::int64_t seconds = *microseconds / 1'000'000;
+  if (now - seconds > seconds_in_a_day && message.find("Xid (") != std::string_view::npos) return;
+  constexpr std::string_view line_break = "\\x0a";
+  while (true) {
+    const auto end = message.find(line_break);
+    const bool is_ours = add_kernel_message(log, message.substr(0, end), -seconds);
+    // What follows an Xid's first line, or anyone else's, may be a process's own text.
+    if (end == std::string_view::npos || !is_ours || message.starts_with("NVRM: Xid")) return;
+    message.remove_prefix(end + line_break.size());
   }
-  return xids;
 }
 
-Installation survey() {
+void keep_last_day(std::vector<Xid>& xids, std::int64_t now) {
+  for (Xid& xid : xids) xid.seconds_ago = std::max<std::int64_t>(now + *xid.seconds_ago, 0);
+  std::erase_if(xids, [](const Xid& xid) { return xid.seconds_ago > seconds_in_a_day; });
+}
+
+Installation scan_files() {
   Installation found{.container = in_container(),
                      .cards = cards_on_bus(),
                      .control = look_at_node("/dev/nvidiactl"),
                      .uvm = look_at_node("/dev/nvidia-uvm"),
                      .environment = cuda_environment()};
   if (const auto version = as<Version>(driver_version())) found.module = *version;
-  const auto uptime =
-      parse_integer(split(os::read_attribute(os::sysroot() + "/proc/uptime").value_or(""), '.').front());
-  if (const auto log = uptime ? kernel_log() : std::nullopt) found.xids = parse_xids(*log, *uptime);
+  if (found.uvm.access == DeviceNode::Access::absent) found.uvm_made_on_demand = can_make_uvm_node(found.container);
+  return found;
+}
+
+}  // namespace
+
+std::optional<KernelLog> Surveyor::follow_log() {
+  const auto records = reader_.read_new();
+  if (!records) return std::nullopt;
+  const std::int64_t now = LogReader::seconds_now();
+  for (const auto record : split(*records, '\n')) add_record(log_, record, now);
+  KernelLog log = log_;
+  keep_last_day(log.xids, now);
+  keep_last_day(log.switch_xids, now);
+  return log;
+}
+
+Installation Surveyor::survey() {
+  const std::lock_guard lock(mutex_);
+  const auto now = std::chrono::steady_clock::now();
+  if (!scanned_ || now - *scanned_ > std::chrono::seconds(15)) {
+    files_ = scan_files();
+    scanned_ = now;
+  }
+  Installation found = files_;
+  found.log = follow_log();
   return found;
 }
 

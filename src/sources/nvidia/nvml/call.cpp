@@ -68,6 +68,29 @@ Status read_field_value(const Api& api, Device device, const Call& call, Record&
   return status != SUCCESS ? status : entry.nvmlReturn;
 }
 
+// nvml.h sums over the links only for traffic, so for other counters each link is asked, all in one call.
+Status read_link_values(const Api& api, Device device, const Call& call, Record& record) {
+  FieldValue entries[NVLINK_MAX_LINKS] = {};
+  for (unsigned link = 0; link < NVLINK_MAX_LINKS; ++link) entries[link] = {call.arguments[0], link};
+  if (const Status status = api.nvmlDeviceGetFieldValues(device, NVLINK_MAX_LINKS, entries); status != SUCCESS)
+    return status;
+  std::optional<u64> sum;
+  for (const FieldValue& entry : entries) {
+    if (entry.nvmlReturn != SUCCESS && reason_for(entry.nvmlReturn) != Reason::not_supported) return entry.nvmlReturn;
+    if (entry.nvmlReturn == SUCCESS && widened(entry) != ~u64{0}) sum = sum.value_or(0) + widened(entry);
+  }
+  record.put(sum.value_or(0));
+  return sum ? SUCCESS : ERROR_NOT_SUPPORTED;
+}
+
+// Drivers from 550 to 575 know only the second version of the record, which is the third without its summary.
+Status read_older_fabric_info(const Api& api, Device device, Record& record) {
+  FabricInfo3 info{.version = fabric_info_v2};
+  const Status status = api.nvmlDeviceGetGpuFabricInfoV(device, &info);
+  record.put(info);
+  return status;
+}
+
 }  // namespace
 
 Record perform(const Api& api, Device device, const Call& call) {
@@ -79,6 +102,10 @@ Record perform(const Api& api, Device device, const Call& call) {
 #define GPUSCOPE_NVML_FUNCTION(name, ...)
 #include "sources/nvidia/driver/nvml_functions.inc"
     case Getter::field_value: record.status = read_field_value(api, device, call, record); break;
+    case Getter::link_values: record.status = read_link_values(api, device, call, record); break;
+  }
+  if (call.getter == Getter::nvmlDeviceGetGpuFabricInfoV && record.status == ERROR_ARGUMENT_VERSION_MISMATCH) {
+    record.status = read_older_fabric_info(api, device, record);
   }
   return record;
 }

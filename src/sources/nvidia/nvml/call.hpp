@@ -14,6 +14,7 @@ enum class Getter : std::uint8_t {
 #define GPUSCOPE_NVML_FUNCTION(name, ...)
 #include "sources/nvidia/driver/nvml_functions.inc"
   field_value,  ///< One entry of nvmlDeviceGetFieldValues, by id and scope, widened to 64 bits
+  link_values,  ///< The sum of such an entry over all NVLinks
 };
 
 struct Call {

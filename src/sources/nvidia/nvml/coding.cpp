@@ -63,6 +63,11 @@ Reading<Value> decode_licence(const Licences& licences) {
   return std::ranges::any_of(features, &Licences::Feature::featureState);
 }
 
+Status outcome_of(std::string_view words) {
+  if (words == "success") return SUCCESS;
+  return words.ends_with("resources") ? ERROR_INSUFFICIENT_RESOURCES : ERROR_UNKNOWN;
+}
+
 void encode_word(const Row& row, const std::string& word, Record& record) {
   const auto found = std::ranges::find(row.coding.words, word);
   const u64 index = found == row.coding.words.end() ? ~u64{0} : found - row.coding.words.begin();
@@ -123,7 +128,7 @@ void encode(const Row& row, const Reading<Value>& reading, Record& record) {
     case Form::uuid: return record.put(uuid_bytes(text), row.place.offset);
     case Form::cuda_version: return record.put(version.part(0) * 1000 + version.part(1) * 10);
     case Form::capability: return record.put(std::array{version.part(0), 0, version.part(1)});
-    case Form::outcome: return store_bits(record, row.place, text == "success" ? SUCCESS : ERROR_UNKNOWN);
+    case Form::outcome: return store_bits(record, row.place, outcome_of(text));
     case Form::validity: record.status = text == "valid" ? SUCCESS : ERROR_CORRUPTED_INFOROM; return;
     case Form::licence: return record.put(Licences{1, 1, {{1, text == "true" ? 1U : 0U}}});
   }

@@ -11,6 +11,17 @@
 
 namespace gpuscope::nvml {
 
+namespace {
+
+// A call may be missing, deprecated, for another generation, or need a library that its predecessor did not. After a
+// fault of the GPU no other is tried, since its answer could differ in meaning.
+bool another_call_may_answer(Status status) {
+  return status == ERROR_LIBRARY_NOT_FOUND || reason_for(status) == Reason::driver_too_old ||
+         reason_for(status) == Reason::not_supported;
+}
+
+}  // namespace
+
 /// The calls of one sample of one device. Fields that come from the same call share it.
 class DeviceReader::Calls {
  public:
@@ -19,8 +30,12 @@ class DeviceReader::Calls {
   Reading<Value> read(FieldId id) {
     Reading<Value> reading = no_reading(Reason::not_recorded);
     for (const Row& row : rows_for(id)) {
-      reading = decode(row, record_of(row.call));
-      if (reading || reading.error() != Reason::driver_too_old) break;
+      const Record& record = record_of(row.call);
+      const auto answer = decode(row, record);
+      const bool knows_no_better =
+          reading == no_reading(Reason::not_recorded) || reading == no_reading(Reason::driver_too_old);
+      if (answer || knows_no_better) reading = answer;
+      if (!another_call_may_answer(record.status)) break;
     }
     lost = lost || reading == no_reading(Reason::gpu_lost);
     return reading;
@@ -53,6 +68,12 @@ constexpr FieldId memory_fields[] = {field("memory.total"), field("memory.used")
 
 bool wants_any(const FieldSet& wanted, std::span<const FieldId> ids) {
   return std::ranges::any_of(ids, [&](FieldId id) { return wanted.contains(id); });
+}
+
+void explain_unread(Gpu& gpu, const FieldSet& wanted, Reason reason) {
+  for (const FieldId id : wanted.ids()) {
+    if (!gpu.reading(id) && !rows_for(id).empty()) gpu.set(id, no_reading(reason));
+  }
 }
 
 bool is_settled(const Reading<Value>& reading) {
@@ -100,7 +121,9 @@ void DeviceReader::read(const FieldSet& wanted, const Lists& lists, Progress& pr
   });
   State state = State::ok;
   if (const auto device = handle(); !device) {
-    state = state_for(reason_for(device.error().driver_code));
+    const Reason reason = reason_for(device.error().driver_code);
+    state = state_for(reason);
+    if (reason == Reason::insufficient_power) progress.update([&](Gpu& gpu) { explain_unread(gpu, wanted, reason); });
   } else {
     Calls calls(*api_, *device);
     if (calls.answers()) read_fields(calls, wanted, progress);

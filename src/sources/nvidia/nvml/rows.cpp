@@ -1,4 +1,5 @@
 #include "sources/nvidia/nvml/rows.hpp"
+#include "model/field_words.hpp"
 
 #include <algorithm>
 #include <cstddef>
@@ -6,6 +7,7 @@
 namespace gpuscope::nvml {
 namespace table {
 
+using namespace field_words;
 using enum Getter;
 using enum Coding::Form;
 
@@ -37,23 +39,6 @@ constexpr Call module_value(unsigned id) { return {field_value, {id, POWER_SCOPE
 constexpr Call sum_of_links(unsigned id) { return {field_value, {id, ~0U}}; }
 
 // clang-format off
-// Each in the order of NVML's numbers.
-constexpr std::string_view pstates[] = {"p0", "p1", "p2", "p3", "p4", "p5", "p6", "p7", "p8", "p9", "p10", "p11", "p12", "p13", "p14", "p15",
-                                        "", "", "", "", "", "", "", "", "", "", "", "", "", "", "", "", ""};
-constexpr std::string_view compute_modes[] = {"default", "exclusive_thread", "prohibited", "exclusive_process"};
-constexpr std::string_view virtualization_modes[] = {"none", "pass-through", "vgpu", "host_vgpu", "host_vsga"};
-constexpr std::string_view addressing_modes[] = {"none", "hmm", "ats"};
-constexpr std::string_view driver_models[] = {"wddm", "tcc", "mcdm"};
-constexpr std::string_view operation_modes[] = {"all_on", "compute", "low_double_precision"};
-constexpr std::string_view recovery_actions[] = {"none", "reset", "reboot", "drain_p2p", "drain_and_reset", "recover_imex_domain", "bus_reset", "system_reboot"};
-constexpr std::string_view peer_types[] = {"direct_connected", "switch_connected"};
-constexpr std::string_view fabric_states[] = {"", "not_started", "in_progress", "completed"};
-constexpr std::string_view fabric_summaries[] = {"", "healthy", "unhealthy", "limited_capacity"};
-constexpr std::string_view fabric_bandwidths[] = {"", "degraded", "full"};
-constexpr std::string_view fabric_flags[] = {"", "true", "false"};
-constexpr std::string_view fabric_mistakes[] = {"", "none", "incorrect_sysguid", "incorrect_chassis_serial_number", "no_partition", "insufficient_nvlinks",
-                                                "incompatible_gpu_firmware", "invalid_location", "gpu_state_invalid", "fabric_out_of_sync"};
-
 #define GPUSCOPE_ECC_PLACE(prefix, type, period, place, location) \
   {field(prefix place), {nvmlDeviceGetMemoryErrorCounter, {type, period, MEMORY_LOCATION_##location}}, wide, {number}}
 #define GPUSCOPE_ECC_ROWS(prefix, type, period) \
@@ -79,7 +64,7 @@ constexpr std::string_view fabric_mistakes[] = {"", "none", "incorrect_sysguid",
   {field("fabric.health." name), {nvmlDeviceGetGpuFabricInfoV}, GPUSCOPE_AT(FabricInfo3, healthMask), one_of(list, GPU_FABRIC_HEALTH_MASK_SHIFT_##part, mask)}
 #define GPUSCOPE_SMOOTHING_ROW(name, id, coding) {field("power_smoothing." name), gpu_value(FI_PWR_SMOOTHING_##id), wide, coding}
 
-// A field's rows stand together, the best first: the next is tried when the driver is too old for one.
+// A field's rows stand together, the best first: the next is tried when the driver lacks one.
 constexpr Row all[] = {
   {field("name"), {nvmlDeviceGetName}, string, {text}},
   {field("uuid"), {nvmlDeviceGetUUID}, string, {text}},
@@ -223,6 +208,15 @@ constexpr Row all[] = {
 
   {field("nvlink.tx_total"), sum_of_links(FI_DEV_NVLINK_THROUGHPUT_DATA_TX), wide, times(1024)},
   {field("nvlink.rx_total"), sum_of_links(FI_DEV_NVLINK_THROUGHPUT_DATA_RX), wide, times(1024)},
+  // By link up to Hopper, under other names from Blackwell on, and as totals on the oldest drivers.
+  {field("nvlink.errors.crc"), {link_values, {FI_DEV_NVLINK_ERROR_DL_CRC}}, wide, {number}},
+  {field("nvlink.errors.crc"), {link_values, {FI_DEV_NVLINK_COUNT_RCV_ERRORS}}, wide, {number}},
+  {field("nvlink.errors.crc"), gpu_value(FI_DEV_NVLINK_CRC_FLIT_ERROR_COUNT_TOTAL), wide, {number}},
+  {field("nvlink.errors.replay"), {link_values, {FI_DEV_NVLINK_ERROR_DL_REPLAY}}, wide, {number}},
+  {field("nvlink.errors.replay"), gpu_value(FI_DEV_NVLINK_REPLAY_ERROR_COUNT_TOTAL), wide, {number}},
+  {field("nvlink.errors.recovery"), {link_values, {FI_DEV_NVLINK_ERROR_DL_RECOVERY}}, wide, {number}},
+  {field("nvlink.errors.recovery"), {link_values, {FI_DEV_NVLINK_COUNT_LINK_RECOVERY_EVENTS}}, wide, {number}},
+  {field("nvlink.errors.recovery"), gpu_value(FI_DEV_NVLINK_RECOVERY_ERROR_COUNT_TOTAL), wide, {number}},
   {field("c2c.mode"), {nvmlDeviceGetC2cModeInfoV}, first, {flag}},
   {field("fabric.state"), {nvmlDeviceGetGpuFabricInfoV}, GPUSCOPE_AT(FabricInfo3, state), one_of(fabric_states)},
   {field("fabric.state"), {nvmlDeviceGetGpuFabricInfo}, GPUSCOPE_AT(FabricInfo, state), one_of(fabric_states)},

@@ -3,11 +3,13 @@
 #include <fcntl.h>
 #include <grp.h>
 #include <sys/stat.h>
+#include <unistd.h>
+
+#include <ctime>
 
 #include "base/text.hpp"
 #include "os/files.hpp"
 #include "os/host.hpp"
-#include "os/posix/descriptor.hpp"
 
 namespace gpuscope::kernel {
 namespace {
@@ -43,14 +45,18 @@ DeviceNode look_at_node(const std::string& path) {
   return {path, absent};
 }
 
-std::optional<std::string> kernel_log() {
-  const os::Descriptor log(open((os::sysroot() + "/dev/kmsg").c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC));
-  if (!log) return std::nullopt;
+LogReader::~LogReader() {
+  if (descriptor_ >= 0) close(descriptor_);
+}
+
+std::optional<std::string> LogReader::read_new() {
+  if (descriptor_ < 0) descriptor_ = open((os::sysroot() + "/dev/kmsg").c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+  if (descriptor_ < 0) return std::nullopt;
   constexpr std::size_t longest_log = 64 << 20;
   std::string records;
   char record[16 * 1024];
   while (records.size() < longest_log) {
-    const ssize_t size = read(log.number(), record, sizeof record);
+    const ssize_t size = read(descriptor_, record, sizeof record);
     if (size > 0) {
       records.append(record, size);
     } else if (size == 0 || errno != EPIPE) {  // EPIPE: the ring overwrote the next record.
@@ -58,6 +64,25 @@ std::optional<std::string> kernel_log() {
     }
   }
   return records;
+}
+
+// The log's clock stops during a suspend, as this one does and /proc/uptime does not. A played machine has only that
+// file.
+std::int64_t LogReader::seconds_now() {
+  if (const std::string root = os::sysroot(); !root.empty()) {
+    return parse_integer(split(os::read_attribute(root + "/proc/uptime").value_or(""), '.').front()).value_or(0);
+  }
+  timespec now{};
+  clock_gettime(CLOCK_MONOTONIC, &now);
+  return now.tv_sec;
+}
+
+bool can_make_uvm_node(bool container) {
+  const std::string root = os::sysroot();
+  // A container that was given only NVML rightly lacks the node.
+  if (container) return os::read_attribute(root + "/proc/devices").value_or("").find("nvidia-uvm") != std::string::npos;
+  const auto is_there = [&](const char* program) { return access((root + program).c_str(), F_OK) == 0; };
+  return is_there("/usr/bin/nvidia-modprobe") || (geteuid() == 0 && is_there("/sbin/modprobe"));
 }
 
 bool in_container() {

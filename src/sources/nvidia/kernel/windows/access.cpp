@@ -6,7 +6,13 @@ namespace gpuscope::kernel {
 
 DeviceNode look_at_node(const std::string& path) { return {path}; }
 
-std::optional<std::string> kernel_log() { return std::nullopt; }
+LogReader::~LogReader() = default;
+
+std::optional<std::string> LogReader::read_new() { return std::nullopt; }
+
+std::int64_t LogReader::seconds_now() { return 0; }
+
+bool can_make_uvm_node(bool /*container*/) { return true; }
 
 bool in_container() { return !os::sees_host_pids(); }
 

@@ -1,9 +1,9 @@
-// Whether every card is there, answers, and has the number that people expect.
+// Whether every card is there and answers.
 #include "base/text.hpp"
-#include "health/checks.hpp"
+#include "health/check.hpp"
 #include "model/names.hpp"
 
-namespace gpuscope::checks {
+namespace gpuscope::health {
 namespace {
 
 using enum Severity;
@@ -55,9 +55,8 @@ void add_denied(Report& report, const Gpu& gpu) {
   }
 }
 
-}  // namespace
-
-void answers(Report& report) {
+// nvml.h: a GPU that has fallen off the bus, is denied or lacks power gives its own status for its handle.
+void check_answers(Report& report) {
   for (const Gpu& gpu : report.machine.gpus) {
     if (gpu.answers()) continue;
     switch (*reason_for_state(gpu)) {
@@ -70,13 +69,37 @@ void answers(Report& report) {
         report.add(gpu, "gpu-asleep", note, "is asleep, and was not checked", "leave out --no-wake");
         break;
       default:
+        if (std::ranges::count(gpu.entries(), no_reading(Reason::insufficient_power), &Gpu::Entry::reading) != 0) {
+          report.add(gpu, "power-cables", error, "does not start, since its power cables are not all connected",
+                     connect_power);
+          break;
+        }
         report.add(gpu, "gpu-lost", error, "is lost: it has fallen off the bus, or needs a reset",
                    formatted("try 'sudo nvidia-smi --gpu-reset -i {{gpu}}'. Otherwise {}", revive_gpu));
     }
   }
 }
 
-void cards(Report& report, const Installation& installation) {
+// A card that the driver has not taken, of another model than those that work, may be an old one kept for a display.
+bool is_left_to_others(const Card& card, const Machine& machine) {
+  if (card.driver == "nvidia" || machine.gpus.empty() || card.device_id.empty()) return false;
+  return std::ranges::none_of(machine.installation->cards, [&](const Card& other) {
+    return other.device_id == card.device_id && gpu_at(machine, other.bus_id) != nullptr;
+  });
+}
+
+void add_missing(Report& report, const Card& card) {
+  const Severity severity = is_left_to_others(card, report.machine) ? warning : error;
+  std::string message = formatted("the card at {} is on the PCI bus with {} bound, and NVML does not count it",
+                                  card.bus_id, card.driver.empty() ? "no driver" : "the driver " + card.driver);
+  const auto logged = logged_cause(*report.machine.installation, card.bus_id);
+  if (logged) message += "; the kernel log says that " + logged->cause;
+  report.add("gpu-missing", severity, message, logged ? logged->fix : std::string(revive_gpu));
+}
+
+// The PCI bus is the kernel's own count of the cards.
+void check_cards(Report& report) {
+  const Installation& installation = *report.machine.installation;
   const Machine& machine = report.machine;
   // Without NVML's count, the check of the driver has given the cause.
   if (machine.gpus.empty() ? !report.findings.empty() : !installation.nvml.works()) return;
@@ -103,40 +126,44 @@ void cards(Report& report, const Installation& installation) {
                                                    : card.node.path + " is kept by " + in_quotes(card.node.owner)),
                  "see 'ls -l /dev/nvidia*' for a group to join, or ask the scheduler or container runtime for a GPU");
     } else {
-      report.add("gpu-missing", error,
-                 formatted("the card at {} is on the PCI bus with {} bound, and NVML does not count it", card.bus_id,
-                           card.driver.empty() ? "no driver" : "the driver " + card.driver),
-                 std::string(revive_gpu));
+      add_missing(report, card);
     }
   }
 }
 
-void numbering(Report& report) {
-  const Machine& machine = report.machine;
-  const auto environment = machine.installation ? machine.installation->environment : CudaEnvironment();
-  std::vector<const Gpu*> shown;
-  for (const Gpu& gpu : machine.gpus) {
-    if (gpu.get<"cuda.ordinal">() && gpu.get<"name">()) shown.push_back(&gpu);
+void check_count(Report& report) {
+  const std::int64_t expected = *report.expected.gpus;
+  const auto answering = std::ranges::count_if(report.machine.gpus, is_present);
+  const std::string message = formatted("expected {}, and found {} working", counted(expected, "GPU"), answering);
+  if (answering < expected) {
+    report.add(
+        "gpu-missing", error, message,
+        "count the cards with 'lspci -d 10de:'; for one that is not there, power-cycle the machine and reseat it");
+  } else if (answering > expected) {
+    report.add("gpu-count", error, message, "correct --expect-gpus, or the scheduler's description of this host");
   }
-  const auto unlike = [&](const Gpu& gpu) {
-    return gpu.get<"name">() && gpu.get<"name">() != shown.front()->get<"name">();
-  };
-  const bool by_uuid = environment.visible_devices.value_or("").starts_with("GPU-");
-  if (environment.device_order || by_uuid || shown.empty() || std::ranges::none_of(machine.gpus, unlike)) return;
-
-  std::vector<std::string> numbers;
-  bool differ = false;
-  for (const Gpu* gpu : shown) {
-    numbers.push_back(formatted("{} ({}) is cuda:{}", gpu->label(), *gpu->get<"name">(), *gpu->get<"cuda.ordinal">()));
-    differ |= gpu->get<"index">() != gpu->get<"cuda.ordinal">();
-  }
-  // With no installation recorded, numbers that agree may be the variable's doing.
-  if (!differ && !machine.installation) return;
-  report.add(
-      "device-order", differ ? warning : note,
-      formatted("the cards are mixed and CUDA_DEVICE_ORDER is unset, so CUDA {} number them as nvidia-smi does: {}",
-                differ ? "does not" : "need not", join(numbers, ", ")),
-      "run 'export CUDA_DEVICE_ORDER=PCI_BUS_ID', or name GPUs by UUID");
 }
 
-}  // namespace gpuscope::checks
+bool has_cards(const Report& report) {
+  return report.machine.installation && !report.machine.installation->cards.empty();
+}
+
+constexpr Check presence_table[] = {
+    {.topic = "GPUs answer",
+     .ids = {"gpu-lost", "power-cables", "driver-hung", "no-permission", "gpus-withheld", "gpu-asleep"},
+     .of_machine = check_answers,
+     .has_data = [](const Report& report) { return !report.machine.gpus.empty(); }},
+    {.topic = "cards on the bus",
+     .ids = {"gpu-missing", "no-driver", "no-permission", "gpus-withheld"},
+     .of_machine = check_cards,
+     .has_data = has_cards},
+    {.ids = {"gpu-missing", "gpu-count"},
+     .of_machine = check_count,
+     .has_data = [](const Report& report) { return report.expected.gpus.has_value(); }},
+};
+
+}  // namespace
+
+constexpr std::span<const Check> presence_checks = presence_table;
+
+}  // namespace gpuscope::health

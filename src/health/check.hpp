@@ -1,0 +1,81 @@
+#pragma once
+
+#include <gpuscope/diagnosis.hpp>
+
+#include "model/installation.hpp"
+
+// The health checks. Each is one record around a pure function that adds what it finds.
+namespace gpuscope::health {
+
+/// The findings of one machine so far. A check keeps quiet about what an earlier one has explained.
+struct Report {
+  const Machine& machine;
+  Expectations expected{};
+  std::vector<Finding> findings{};
+
+  /// The id must be in some check's record.
+  void add(std::string_view id, Severity severity, std::string message, std::string fix);
+  /// The message goes on from "GPU 3 (00000000:61:00.0)". In the fix, "{gpu}" stands for the bus id.
+  void add(const Gpu& gpu, std::string_view id, Severity severity, std::string_view message, std::string fix);
+  [[nodiscard]] bool has(std::string_view id) const { return std::ranges::count(findings, id, &Finding::id) != 0; }
+};
+
+struct Check {
+  enum class Cost {
+    cheap,  ///< Read whenever `health` is
+    slow,   ///< Read by doctor alone, and judged wherever the readings are at hand
+  };
+
+  std::string_view topic{};                       ///< For doctor's line of what was checked; empty to stay out of it
+  std::initializer_list<std::string_view> ids{};  ///< Of the findings that it can add
+  /// Its evidence. If one of these readings fails, the GPU's health is unknown.
+  std::initializer_list<FieldId> needs{};
+  /// Cheap readings that qualify the evidence.
+  std::initializer_list<FieldId> uses{};
+  /// Dear readings that only add to the message, so that doctor alone asks for them.
+  std::initializer_list<FieldId> quotes{};
+  Cost cost = Cost::cheap;
+  /// If set, `needs` and `quotes` are read and judged only on a GPU of which this is true, by cheap readings.
+  bool (*applies)(const Gpu& gpu) = nullptr;
+  /// Its findings are faults of this process's environment, and say nothing of a GPU's health.
+  bool about_this_process = false;
+
+  /// It has one of these. The first is called for each GPU that answers.
+  void (*of_gpu)(Report& report, const Gpu& gpu) = nullptr;
+  void (*of_machine)(Report& report) = nullptr;
+  void (*of_fleet)(std::span<const Machine> fleet, std::span<Report> reports) = nullptr;
+  /// Whether there is anything to check. If null, whether any GPU has one of `needs`.
+  bool (*has_data)(const Report& report) = nullptr;
+};
+
+// One table for each file.
+extern const std::span<const Check> driver_checks, presence_checks, cuda_checks, memory_checks, hardware_checks,
+    link_checks, log_checks, likeness_checks, evidence_checks;
+
+/// Every check, in the order in which they run.
+[[nodiscard]] std::vector<const Check*> all_checks();
+
+[[nodiscard]] const Gpu* gpu_at(const Machine& machine, std::string_view bus_id);
+/// With its unit, or "unknown".
+[[nodiscard]] std::string reading_text(const Gpu& gpu, FieldId id);
+/// Other vendors' boards differ in firmware and power limit, and sit in narrow slots and risers by design.
+[[nodiscard]] bool is_geforce(const Gpu& gpu);
+
+struct Advice {
+  std::string cause;
+  std::string fix;
+};
+/// Why the kernel's log says that this card, or with no bus id any card, did not start.
+[[nodiscard]] std::optional<Advice> logged_cause(const Installation& installation, std::string_view bus_id = "");
+
+inline constexpr const char* reset_gpu = "stop its jobs and run 'sudo nvidia-smi --gpu-reset -i {gpu}', or reboot";
+inline constexpr const char* replace_gpu =
+    "take it out of service, and send its vendor the output of 'sudo nvidia-bug-report.sh'";
+inline constexpr const char* connect_power = "switch the machine off, and connect every one of the card's power cables";
+inline constexpr const char* reboot_machine = "stop all jobs, and run 'sudo reboot'";
+
+/// What to do about a recovery action, in the words of the field or of Xid 154.
+[[nodiscard]] const char* recovery_fix(std::string_view action);
+[[nodiscard]] std::string fabric_manager_fix(std::string_view driver_version);
+
+}  // namespace gpuscope::health

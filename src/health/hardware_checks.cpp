@@ -1,0 +1,156 @@
+// One GPU's state, heat, licence and firmware.
+#include "base/text.hpp"
+#include "health/check.hpp"
+#include "health/verdict.hpp"
+
+namespace gpuscope::health {
+namespace {
+
+using enum Severity;
+
+// nvml.h's nvmlDeviceGpuRecoveryAction_t.
+void check_recovery_action(Report& report, const Gpu& gpu) {
+  const std::string action = gpu.get<"gpu_recovery_action">().value_or("none");
+  if (action == "none") return;
+  report.add(gpu, "reset-needed", error, formatted("needs recovery: the driver asks for {}", in_quotes(action)),
+             recovery_fix(action));
+}
+
+// nvml.h's clocks event reasons. A busy card at its power cap is doing what it should, so that is no finding.
+void check_slowdown(Report& report, const Gpu& gpu) {
+  struct Cause {
+    FieldId sign;
+    Severity severity;
+    std::string_view warning;
+    const char* fix;
+  };
+  constexpr const char* cool =
+      "check its fans, airflow and heat sink, and follow it with 'gpuscope watch temperature.gpu -i {gpu}'";
+  constexpr const char* feed =
+      "check the power supplies and its cables, and follow it with 'gpuscope watch throttle_reasons -i {gpu}'";
+  // The gravest first. The hardware also reports a bare slowdown for a moment while it changes clocks.
+  static constexpr Cause causes[] = {
+      {field("clocks_event_reasons.hw_thermal_slowdown"), error, "the hardware, for heat", cool},
+      {field("clocks_event_reasons.hw_power_brake_slowdown"), error, "the power supply's brake", feed},
+      {field("clocks_event_reasons.sw_thermal_slowdown"), warning, "the driver, for heat", cool},
+      {field("clocks_event_reasons.hw_slowdown"), warning, "the hardware", feed}};
+  const auto* cause =
+      std::ranges::find_if(causes, [&](const Cause& known) { return gpu.reading(known.sign) == Value(true); });
+  if (cause == std::end(causes)) return;
+  std::string figures;
+  if (gpu.get<"clocks.max.sm">()) {
+    figures = formatted(": it is at {} and runs at {} of {}", reading_text(gpu, field("temperature.gpu")),
+                        reading_text(gpu, field("clocks.current.sm")), reading_text(gpu, field("clocks.max.sm")));
+  }
+  report.add(gpu, "throttled", cause->severity,
+             formatted("is slowed by {} ({}): it is at {} and runs at {} of {}", cause->warning,
+                       describe(cause->sign).name, reading_text(gpu, field("temperature.gpu")),
+                       reading_text(gpu, field("clocks.current.sm")), reading_text(gpu, field("clocks.max.sm"))),
+             cause->fix);
+}
+
+// No GPU's limit for its memory is below this, so a cooler one need not be asked for its own.
+bool has_warm_memory(const Gpu& gpu) { return gpu.get<"temperature.memory">().value_or(0) >= 80; }
+
+// nvml.h: NVML_TEMPERATURE_THRESHOLD_MEM_MAX is where the driver starts to slow the GPU.
+void check_memory_heat(Report& report, const Gpu& gpu) {
+  const auto limit = gpu.get<"temperature.threshold.memory">();
+  if (!limit || *limit <= 0 || *gpu.get<"temperature.memory">() <= *limit) return;
+  report.add(gpu, "memory-hot", warning,
+             formatted("has its memory at {}, over its limit of {}", reading_text(gpu, field("temperature.memory")),
+                       reading_text(gpu, field("temperature.threshold.memory"))),
+             "check its fans, airflow and heat sink, and follow it with 'gpuscope watch temperature.memory -i {gpu}'");
+}
+
+bool is_virtual(const Gpu& gpu) { return gpu.get<"virtualization_mode">() == "vgpu"; }
+
+// NVIDIA's vGPU licensing guide: without a licence a vGPU is slowed after 20 minutes, and CUDA then stops working.
+void check_licence(Report& report, const Gpu& gpu) {
+  if (gpu.get<"vgpu.licensed">() != false) return;
+  report.add(gpu, "unlicensed", error, "is a virtual GPU that holds no licence, so it is slowed and CUDA will stop",
+             "put the licence server's token in /etc/nvidia/ClientConfigToken, run 'sudo systemctl restart "
+             "nvidia-gridd', and read 'journalctl -u nvidia-gridd'");
+}
+
+// nvml.h: nvmlDeviceValidateInforom. The GPU still computes, but its record of errors and retired memory may be lost.
+void check_inforom(Report& report, const Gpu& gpu) {
+  if (gpu.get<"inforom.checksum_validation">() != "corrupted") return;
+  report.add(gpu, "inforom", warning, "has a corrupted InfoROM, so its record of memory errors cannot be trusted",
+             "ask its vendor to write the InfoROM again, and send the output of 'sudo nvidia-bug-report.sh'");
+}
+
+// nvml.h warns of high load while ECC memory is scrubbed as the driver starts, which without persistence mode it does
+// for every reader. examine() looks a second time, when any such load has passed.
+void check_phantom_load(Report& report, const Gpu& gpu) {
+  const Machine& machine = report.machine;
+  const bool examined = machine.installation && machine.installation->cuda.outcome != Startup::Outcome::untried;
+  const bool recorded_when_settled = !machine.recording.empty() && gpu.get<"persistence_mode">() != false;
+  if (!shows_phantom_load(gpu) || !(examined || recorded_when_settled)) return;
+  report.add(gpu, "phantom-load", warning,
+             "is under full load with no process and no memory in use, as after a kernel that could not be stopped",
+             reset_gpu);
+}
+
+constexpr Check hardware_table[] = {
+    {.topic = "need of a reset",
+     .ids = {"reset-needed"},
+     .needs = {field("gpu_recovery_action")},
+     .of_gpu = check_recovery_action},
+    {.topic = "slowdowns",
+     .ids = {"throttled"},
+     .needs = {field("clocks_event_reasons.hw_slowdown"), field("clocks_event_reasons.hw_thermal_slowdown"),
+               field("clocks_event_reasons.hw_power_brake_slowdown"),
+               field("clocks_event_reasons.sw_thermal_slowdown")},
+     .quotes = {field("temperature.gpu"), field("clocks.current.sm"), field("clocks.max.sm")},
+     .of_gpu = check_slowdown},
+    {.topic = "memory temperature",
+     .ids = {"memory-hot"},
+     .needs = {field("temperature.threshold.memory")},
+     .uses = {field("temperature.memory")},
+     .applies = has_warm_memory,
+     .of_gpu = check_memory_heat},
+    {.topic = "vGPU licence",
+     .ids = {"unlicensed"},
+     .needs = {field("vgpu.licensed")},
+     .uses = {field("virtualization_mode")},
+     .applies = is_virtual,
+     .of_gpu = check_licence},
+    {.topic = "InfoROM",
+     .ids = {"inforom"},
+     .needs = {field("inforom.checksum_validation")},
+     .cost = Check::Cost::slow,
+     .of_gpu = check_inforom},
+    {.topic = "load without a job",
+     .ids = {"phantom-load"},
+     .needs = {field("memory.used")},
+     .uses = {field("utilization.gpu"), field("persistence_mode")},
+     .cost = Check::Cost::slow,
+     .of_gpu = check_phantom_load},
+};
+
+}  // namespace
+
+constexpr std::span<const Check> hardware_checks = hardware_table;
+
+const char* recovery_fix(std::string_view action) {
+  constexpr std::pair<std::string_view, const char*> fixes[] = {
+      {"reboot", reboot_machine},
+      {"imex",
+       "the GPU needs no reset: stop the jobs that share memory between nodes, and run 'sudo systemctl restart "
+       "nvidia-imex' on each node of the domain"},
+      {"p2p",
+       "stop the jobs that use its peer-to-peer links, and ask again; reset it only if the driver then says so"}};
+  for (const auto& [word, fix] : fixes) {
+    if (lower(action).find(word) != std::string::npos) return fix;
+  }
+  return reset_gpu;
+}
+
+bool shows_phantom_load(const Gpu& gpu) {
+  constexpr std::int64_t smallest_context = 16 << 20;
+  const auto used = gpu.get<"memory.used">();
+  return gpu.get<"utilization.gpu">().value_or(0) >= 99 && used && *used < smallest_context &&
+         (!gpu.processes || gpu.processes->empty());
+}
+
+}  // namespace gpuscope::health

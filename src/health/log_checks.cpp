@@ -1,0 +1,140 @@
+// What the driver writes to the kernel log.
+#include "base/text.hpp"
+#include "base/units.hpp"
+#include "health/check.hpp"
+#include "health/xid_table.hpp"
+
+namespace gpuscope::health {
+namespace {
+
+using enum Severity;
+
+constexpr std::int64_t clean_up_xid = 45;
+constexpr std::int64_t recovery_xid = 154;
+
+// By StartFailure::Cause, after the driver's README. In both texts, {} stands for the detail.
+constexpr std::pair<std::string_view, std::string_view> start_failure_advice[] = {
+    {"the card works only with NVIDIA's open kernel module",
+     "install the open kernel module in place of the proprietary one, as with 'sudo apt install nvidia-open', and "
+     "reboot"},
+    {"the card is too old for NVIDIA's open kernel module",
+     "install the proprietary kernel module in place of the open one, and reboot"},
+    {"the installed driver has dropped this card, which needs the {} branch",
+     "install a driver of the {} branch in place of this one, and reboot"},
+    {"Secure Boot has rejected a kernel module whose key it does not know",
+     "enrol the module's key with 'sudo mokutil --import', or install your distribution's signed driver, or turn "
+     "Secure Boot off; then reboot"},
+    {"the card's power cables are not all connected", connect_power},
+    {"the firmware has given the card no address space",
+     "turn on 'Above 4G decoding' in the firmware, or boot with pci=realloc"},
+    {"the card had fallen off the bus before the driver started",
+     "power-cycle the machine; if it happens again, reseat the card and check its power and cooling"},
+    {"the driver could not start the card (RmInitAdapter {})",
+     "power-cycle the machine; if it happens again, reseat the card and check its power, and in a virtual machine how "
+     "it is passed through"},
+};
+static_assert(std::size(start_failure_advice) == std::size(start_failure_names));
+
+Advice advice_on(const StartFailure& failure) {
+  const auto& [cause, fix] = start_failure_advice[static_cast<std::size_t>(failure.cause)];
+  return {formatted(fmt::runtime(cause), failure.detail), formatted(fmt::runtime(fix), failure.detail)};
+}
+
+// The log does not say when a GPU was reset, so an old error must not keep it out of service.
+Severity faded(Severity severity, const Xid& xid) {
+  return xid.seconds_ago > 3600 ? std::max(severity, warning) : severity;
+}
+
+std::string how_often(const Xid& xid) {
+  const std::string times = xid.times == 1 ? "once" : counted(xid.times, "time");
+  if (!xid.seconds_ago) return times + ", at a time that this log does not tell";
+  return formatted("{}, last {} ago", times, human_duration(std::chrono::seconds(*xid.seconds_ago)));
+}
+
+bool asks_for_recovery(const Xid& xid) {
+  return xid.code == recovery_xid && !xid.action.empty() && xid.action != "None";
+}
+
+XidResponse response_to(const Xid& xid, const XidKind& kind, std::span<const Xid> all) {
+  XidResponse response = *kind.response;
+  if (kind.line_decides && (xid.fatal == true || asks_for_recovery(xid))) response = {error, reset_gpu};
+  if (kind.line_decides && xid.fatal == false)
+    response = {warning, "nothing, unless it keeps coming: the link has recovered"};
+  if (xid.code == recovery_xid && xid.action == "None") response = {note, "nothing: the GPU has recovered"};
+  // The driver's own word on what to do comes before the catalogue's.
+  for (const Xid& other : all) {
+    if (response.severity == error && other.bus_id == xid.bus_id && asks_for_recovery(other))
+      response.fix = recovery_fix(other.action);
+  }
+  return response;
+}
+
+// The catalogue: an Xid 45 beside another is only the clean-up after that one.
+bool follows_another(const Xid& xid, std::span<const Xid> all) {
+  return xid.code == clean_up_xid && std::ranges::any_of(all, [&](const Xid& other) {
+           return other.bus_id == xid.bus_id && find_xid_kind(other.code).response->severity != note;
+         });
+}
+
+void check_xid(Report& report, const Xid& xid, std::span<const Xid> all) {
+  const Gpu* gpu = gpu_at(report.machine, xid.bus_id);
+  // The log is the host's, and tells of other jobs' GPUs too.
+  if (report.has("gpus-withheld") && (gpu == nullptr || gpu->state() == State::no_permission)) return;
+  if (follows_another(xid, all)) return;
+  const XidKind kind = find_xid_kind(xid.code);
+  const XidResponse response = response_to(xid, kind, all);
+  std::string meaning(kind.meaning);
+  if (kind.line_decides && xid.fatal) meaning += *xid.fatal ? ", fatal" : ", not fatal";
+  if (!xid.action.empty()) meaning += " to " + in_quotes(xid.action);
+  Gpu unlisted;
+  unlisted.set(field("pci.bus_id"), xid.bus_id);
+  report.add(gpu != nullptr ? *gpu : unlisted, "xid", faded(response.severity, xid),
+             formatted("logged Xid {} ({}) {}", xid.code, meaning, how_often(xid)), response.fix);
+}
+
+// The Fabric Manager's guide: a fatal SXid ends the jobs that use the switch, and the others are for information.
+void check_switch_xid(Report& report, const Xid& xid) {
+  const bool fatal = xid.fatal == true;
+  report.add(
+      "sxid", faded(fatal ? error : note, xid),
+      formatted("the NVSwitch at {} logged the {} SXid {} {}", xid.bus_id, fatal ? "fatal" : "non-fatal", xid.code,
+                how_often(xid)),
+      fatal ? "stop all jobs and the fabric manager, run 'sudo nvidia-smi --gpu-reset' and start it again, or reboot"
+            : "nothing, unless it keeps coming");
+}
+
+void check_log(Report& report) {
+  const Installation& installation = *report.machine.installation;
+  const KernelLog& log = *installation.log;
+  for (const Xid& xid : log.xids) check_xid(report, xid, log.xids);
+  for (const Xid& xid : log.switch_xids) check_switch_xid(report, xid);
+  // On a machine that we can see, these lines only explain a missing card. A pasted log may be all there is.
+  if (!installation.cards.empty() || !report.machine.gpus.empty()) return;
+  if (const auto advice = logged_cause(installation))
+    report.add("no-driver", error, "the kernel log says that " + advice->cause, advice->fix);
+}
+
+bool has_log(const Report& report) { return report.machine.installation && report.machine.installation->log; }
+
+constexpr Check log_table[] = {
+    {.topic = "kernel log", .ids = {"xid", "sxid", "no-driver"}, .of_machine = check_log, .has_data = has_log},
+};
+
+}  // namespace
+
+constexpr std::span<const Check> log_checks = log_table;
+
+std::optional<Advice> logged_cause(const Installation& installation, std::string_view bus_id) {
+  if (!installation.log) return std::nullopt;
+  const StartFailure* best = nullptr;
+  for (const StartFailure& failure : installation.log->start_failures) {
+    const bool is_of_another_card = !bus_id.empty() && !failure.bus_id.empty() && failure.bus_id != bus_id;
+    // The kernel does not name the module that it rejects, but it is not one that is loaded.
+    const bool is_of_another_module = failure.cause == StartFailure::Cause::unsigned_module && installation.module;
+    if (is_of_another_card || is_of_another_module) continue;
+    if (best == nullptr || failure.cause < best->cause) best = &failure;
+  }
+  return best != nullptr ? std::optional(advice_on(*best)) : std::nullopt;
+}
+
+}  // namespace gpuscope::health

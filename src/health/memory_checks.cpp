@@ -1,0 +1,97 @@
+// The GPU's memory.
+#include "base/text.hpp"
+#include "health/check.hpp"
+
+namespace gpuscope::health {
+namespace {
+
+using enum Severity;
+
+// NVIDIA's RMA policy names the SRAM threshold. After an uncorrected error, its Xid catalogue asks for a reset.
+void check_uncorrected_errors(Report& report, const Gpu& gpu) {
+  const auto recent = gpu.get<"ecc.errors.uncorrected.volatile.total">().value_or(0);
+  const auto ever = gpu.get<"ecc.errors.uncorrected.aggregate.total">().value_or(0);
+  if (gpu.get<"ecc.errors.uncorrected.aggregate.sram.thresholdExceeded">() == true) {
+    report.add(gpu, "ecc", error, "has had more uncorrected SRAM errors than NVIDIA allows", replace_gpu);
+  } else if (recent > 0) {
+    report.add(gpu, "ecc", error,
+               formatted("has had {} since the driver loaded (ecc.errors.uncorrected.volatile.total)",
+                         counted(recent, "uncorrected memory error")),
+               formatted("{}; if they come back, replace it", reset_gpu));
+  } else if (ever > 0) {
+    report.add(gpu, "ecc", note,
+               formatted("had {} before the driver loaded (ecc.errors.uncorrected.aggregate.total)",
+                         counted(ever, "uncorrected memory error")),
+               "nothing, unless the count rises; 'gpuscope diff' tells");
+  }
+}
+
+// NVIDIA's GPU memory error management guide: a pending remapping needs a reset, and a failed one an RMA.
+void check_remapping(Report& report, const Gpu& gpu) {
+  const std::string rows = formatted("remapped_rows.uncorrectable is {}, .correctable {}",
+                                     reading_text(gpu, field("remapped_rows.uncorrectable")),
+                                     reading_text(gpu, field("remapped_rows.correctable")));
+  if (gpu.get<"remapped_rows.failure">() == true) {
+    report.add(gpu, "row-remap", error, formatted("has failed to remap a bad row of memory ({})", rows), replace_gpu);
+  } else if (gpu.get<"remapped_rows.pending">() == true) {
+    report.add(gpu, "row-remap", error, formatted("has a bad row of memory whose remapping is pending ({})", rows),
+               reset_gpu);
+  } else if (gpu.get<"retired_pages.pending">() == true) {
+    report.add(gpu, "row-remap", error, "has bad pages of memory whose retirement is pending (retired_pages.pending)",
+               reset_gpu);
+  }
+}
+
+// DCGM warns of ten corrected errors a minute. One reading has no rate, so these stand for a week and for ten weeks of
+// that.
+void check_corrected_errors(Report& report, const Gpu& gpu) {
+  constexpr std::pair<FieldId, std::int64_t> limits[] = {{field("ecc.errors.corrected.volatile.total"), 100'000},
+                                                         {field("ecc.errors.corrected.aggregate.total"), 1'000'000}};
+  for (const auto& [id, limit] : limits) {
+    const auto count = as<std::int64_t>(gpu.reading(id)).value_or(0);
+    if (count < limit) continue;
+    report.add(
+        gpu, "ecc-corrected", warning,
+        formatted("has had {} corrected memory errors ({}), which slow it and often come before uncorrected ones",
+                  count, describe(id).name),
+        "see with 'gpuscope diff' whether the count still rises; if so, send its vendor the output of 'sudo "
+        "nvidia-bug-report.sh'");
+    return;
+  }
+}
+
+// The same guide: the next bad row of a bank that has no spare left is a remapping failure.
+void check_spare_rows(Report& report, const Gpu& gpu) {
+  const auto banks = gpu.get<"remapped_rows.histogram.none">().value_or(0);
+  if (banks == 0) return;
+  report.add(gpu, "no-spare-rows", warning,
+             formatted("has {} with no spare row left (remapped_rows.histogram.none)", counted(banks, "memory bank")),
+             "plan to replace it: the next bad row there cannot be remapped");
+}
+
+constexpr Check memory_table[] = {
+    {.topic = "memory errors",
+     .ids = {"ecc"},
+     .needs = {field("ecc.errors.uncorrected.volatile.total"), field("ecc.errors.uncorrected.aggregate.total"),
+               field("ecc.errors.uncorrected.aggregate.sram.thresholdExceeded")},
+     .of_gpu = check_uncorrected_errors},
+    {.topic = "corrected memory errors",
+     .ids = {"ecc-corrected"},
+     .needs = {field("ecc.errors.corrected.volatile.total"), field("ecc.errors.corrected.aggregate.total")},
+     .of_gpu = check_corrected_errors},
+    {.topic = "spare memory",
+     .ids = {"row-remap"},
+     .needs = {field("remapped_rows.pending"), field("remapped_rows.failure"), field("retired_pages.pending")},
+     .uses = {field("remapped_rows.correctable"), field("remapped_rows.uncorrectable")},
+     .of_gpu = check_remapping},
+    {.topic = "spare rows",
+     .ids = {"no-spare-rows"},
+     .needs = {field("remapped_rows.histogram.none")},
+     .of_gpu = check_spare_rows},
+};
+
+}  // namespace
+
+constexpr std::span<const Check> memory_checks = memory_table;
+
+}  // namespace gpuscope::health

@@ -1,0 +1,24 @@
+#pragma once
+
+#include "health/check.hpp"
+
+// What the checks of NVML's start and of CUDA's share.
+namespace gpuscope::health {
+
+inline constexpr std::string_view reload_modules =
+    "stop all that uses the GPUs and run 'sudo modprobe -r nvidia_drm nvidia_modeset nvidia_uvm nvidia && sudo "
+    "modprobe nvidia'";
+
+[[nodiscard]] std::string module_text(const Installation& installation);
+/// Its path, and its version if the file's name tells.
+[[nodiscard]] std::string library_text(const Startup& startup);
+
+[[nodiscard]] bool is_stub(const Startup& startup);
+void add_stub(Report& report, const Startup& startup);
+[[nodiscard]] bool is_empty_file(const Startup& startup);
+void add_empty_file(Report& report, const Startup& startup);
+/// What can be said of any library that failed in no known way.
+void add_failure(Report& report, std::string_view name, const Startup& startup);
+void add_refusal(Report& report, const DeviceNode& node);
+
+}  // namespace gpuscope::health

@@ -1,0 +1,119 @@
+#include "model/kernel_log.hpp"
+
+#include <algorithm>
+
+#include "base/text.hpp"
+#include "model/bus_id.hpp"
+
+namespace gpuscope {
+namespace {
+
+struct FailurePhrase {
+  std::string_view line_start;
+  std::string_view phrase;
+  StartFailure::Cause cause;
+  char detail_end = 0;  ///< If set, the detail follows the phrase and ends here
+};
+
+// From nv.c, nv-pci.c and osinit.c of NVIDIA's open kernel modules, and the kernel's module signing and lockdown code.
+constexpr FailurePhrase failure_phrases[] = {
+    {"NVRM:", "requires use of the NVIDIA open kernel modules", StartFailure::Cause::needs_open_module},
+    {"NVRM:", "does not include the required GPU", StartFailure::Cause::needs_closed_module},
+    {"NVRM:", "supported through the NVIDIA ", StartFailure::Cause::legacy_card, '.'},
+    {"NVRM:", "necessary power cables", StartFailure::Cause::power_cables},
+    {"NVRM:", "PCI I/O region assigned to your NVIDIA device is invalid", StartFailure::Cause::no_address_space},
+    {"NVRM:", "fallen off the bus and is not responding", StartFailure::Cause::fell_off_bus},
+    {"NVRM:", "RmInitAdapter failed! (", StartFailure::Cause::init_failed, ')'},
+    {"Loading of ", "is rejected", StartFailure::Cause::unsigned_module},
+    {"Lockdown: ", "unsigned module loading is restricted", StartFailure::Cause::unsigned_module},
+};
+
+/// What follows the first `start`, up to `end` or the end of the text.
+std::string_view text_between(std::string_view text, std::string_view start, char end) {
+  const auto at = text.find(start);
+  if (at == std::string_view::npos) return "";
+  text.remove_prefix(at + start.size());
+  return text.substr(0, text.find(end));
+}
+
+// The driver writes "PCI:0000:3b:00", "0000:3b:00" or "0000:3b:00.0:", and under MIG the instance follows.
+std::string bus_id_in(std::string_view text) {
+  if (text.starts_with("PCI:")) text.remove_prefix(4);
+  const auto bus = BusId::parse(formatted("{}.0", text.substr(0, text.find_first_of(" ."))));
+  return bus ? bus->text() : "";
+}
+
+std::optional<bool> fatality_in(std::string_view text) {
+  // A process's name comes first, and could be any word.
+  const auto name = text.find(" name=");
+  if (name != std::string_view::npos) text.remove_prefix(std::min(text.find(',', name), text.size()));
+  if (text.find(" Nonfatal") != std::string_view::npos || text.find(" Non-fatal") != std::string_view::npos)
+    return false;
+  if (text.find(" Fatal") != std::string_view::npos) return true;
+  return std::nullopt;
+}
+
+// (PCI:0000:3b:00): 79, pid=1, GPU has fallen off the bus.
+std::optional<Xid> parse_xid(std::string_view text, std::optional<std::int64_t> seconds_ago) {
+  constexpr std::int64_t recovery_action_changed = 154;
+  constexpr std::int64_t largest_code = 1'000'000;
+  Xid xid{.bus_id = bus_id_in(text_between(text, "(", ')')), .seconds_ago = seconds_ago, .fatal = fatality_in(text)};
+  xid.code = parse_integer(text_between(text, "): ", ',')).value_or(-1);
+  if (xid.bus_id.empty() || xid.code < 0 || xid.code > largest_code) return std::nullopt;
+  if (const auto to = text.rfind(" to 0x"); xid.code == recovery_action_changed && to != std::string_view::npos) {
+    xid.action = printable(text_between(text.substr(to), "(", ')').substr(0, 64));
+  }
+  return xid;
+}
+
+bool add_start_failure(KernelLog& log, std::string_view message) {
+  for (const auto& [line_start, phrase, cause, detail_end] : failure_phrases) {
+    if (!message.starts_with(line_start) || message.find(phrase) == std::string_view::npos) continue;
+    const auto detail = detail_end != 0 ? text_between(message, phrase, detail_end) : "";
+    const StartFailure failure{cause, bus_id_in(text_between(message, "NVRM: GPU ", ' ')),
+                               printable(detail.substr(0, 32))};
+    const bool is_new = std::ranges::count(log.start_failures, failure) == 0;
+    if (is_new && log.start_failures.size() < KernelLog::most_entries) log.start_failures.push_back(failure);
+    return true;
+  }
+  return false;
+}
+
+}  // namespace
+
+void add_xid(std::vector<Xid>& xids, const Xid& report) {
+  const auto same = std::ranges::find_if(xids, [&](const Xid& seen) {
+    return seen.code == report.code && seen.fatal == report.fatal && seen.bus_id == report.bus_id;
+  });
+  if (same != xids.end()) {
+    const std::int64_t times = same->times + report.times;
+    *same = report;
+    same->times = times;
+  } else if (xids.size() < KernelLog::most_entries) {
+    xids.push_back(report);
+  }
+}
+
+bool add_kernel_message(KernelLog& log, std::string_view message, std::optional<std::int64_t> seconds_ago) {
+  message = trim(message);
+  if (message.starts_with("NVRM: Xid (")) {
+    const auto xid = parse_xid(message, seconds_ago);
+    if (xid) add_xid(log.xids, *xid);
+    return xid.has_value();
+  }
+  if (message.starts_with("SXid (") ||
+      (message.starts_with("nvidia-nvswitch") && message.find("SXid (") != std::string_view::npos)) {
+    // The lines of data that follow an SXid say neither Fatal nor Non-fatal, and are no further errors.
+    const auto xid = parse_xid(message, seconds_ago);
+    if (xid && xid->fatal) add_xid(log.switch_xids, *xid);
+    return xid.has_value();
+  }
+  if (message.starts_with("NVRM: loading NVIDIA UNIX")) {  // Whatever module was rejected before, it was not this one.
+    std::erase_if(log.start_failures,
+                  [](const StartFailure& earlier) { return earlier.cause == StartFailure::Cause::unsigned_module; });
+    return true;
+  }
+  return add_start_failure(log, message) || message.starts_with("NVRM:");
+}
+
+}  // namespace gpuscope

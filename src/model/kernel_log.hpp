@@ -1,0 +1,63 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace gpuscope {
+
+/// The log's reports of one Xid error on one card, or of one SXid on one NVSwitch.
+struct Xid {
+  std::string bus_id;
+  std::int64_t code = 0;
+  std::int64_t times = 1;
+  std::optional<std::int64_t> seconds_ago = 0;  ///< Of the latest. A pasted log has no age that we know
+  std::optional<bool> fatal{};                  ///< NVLink 5 errors and SXids say so. The two kinds are kept apart
+  std::string action{};                         ///< What the latest Xid 154 asks for, such as "Node Reboot Required"
+};
+
+/// A line in which the driver or the kernel says why a card, or the module, did not start.
+struct StartFailure {
+  /// The most telling first.
+  enum class Cause {
+    needs_open_module,
+    needs_closed_module,
+    legacy_card,
+    unsigned_module,
+    power_cables,
+    no_address_space,
+    fell_off_bus,
+    init_failed
+  };
+  Cause cause;
+  std::string bus_id;  ///< Empty if the line does not say
+  std::string detail;  ///< The branch that a legacy card needs, or RmInitAdapter's code
+
+  friend bool operator==(const StartFailure&, const StartFailure&) = default;
+};
+inline constexpr std::string_view start_failure_names[] = {
+    "needs-open-module", "needs-closed-module", "legacy-card",  "unsigned-module",
+    "power-cables",      "no-address-space",    "fell-off-bus", "init-failed"};
+
+/// What the kernel's log says of NVIDIA's hardware.
+struct KernelLog {
+  /// Each list stops growing here: eight times what 16 GPUs would need for eight kinds of error each.
+  static constexpr std::size_t most_entries = 1024;
+
+  std::vector<Xid> xids;
+  std::vector<Xid> switch_xids;
+  std::vector<StartFailure> start_failures;
+
+  [[nodiscard]] bool empty() const { return xids.empty() && switch_xids.empty() && start_failures.empty(); }
+};
+
+/// Adds one line, oldest first, without the time or prefix that dmesg and syslog put before it. False if it is none of
+/// ours. Only a line that starts as the driver's do counts, since other lines quote text that anyone can choose.
+bool add_kernel_message(KernelLog& log, std::string_view message, std::optional<std::int64_t> seconds_ago);
+
+/// Counts one more report into its entry.
+void add_xid(std::vector<Xid>& xids, const Xid& report);
+
+}  // namespace gpuscope
