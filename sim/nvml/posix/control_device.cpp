@@ -15,7 +15,7 @@ std::atomic<int> control_descriptor = -1;
 }  // namespace
 
 bool keeps_control_device() {
-  if (control_descriptor < 0) control_descriptor = open(control_device, O_RDONLY | O_CLOEXEC);
+  if (control_descriptor < 0) control_descriptor = ::open(control_device, O_RDONLY | O_CLOEXEC);
   struct stat held = {};
   struct stat wanted = {};
   return fstat(control_descriptor, &held) == 0 && stat(control_device, &wanted) == 0 && held.st_rdev == wanted.st_rdev;
