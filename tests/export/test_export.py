@@ -73,6 +73,8 @@ def test_mig_files_follow_the_drivers_table():
     # /proc/driver/nvidia-caps/mig-minors has "gpu0/gi2/access 21" and "gpu0/gi2/ci0/access 22".
     files = settings(gres(sim="a100-mig"))[0]["MultipleFiles"]
     assert files == "/dev/nvidia0,/dev/nvidia-caps/nvidia-cap21,/dev/nvidia-caps/nvidia-cap22"
+    assert "ConstrainDevices=yes" in gres(sim="a100-mig")
+    assert "ConstrainDevices" not in gres(sim="h100")
 
 
 def test_a_fleet_names_its_nodes_and_claims_nothing_that_was_not_recorded():
@@ -122,7 +124,26 @@ def test_labels_count_only_gpus_that_answer_and_are_alike():
     assert labels(sim="h100x8", faults=["gpu-lost:0"])["gpu.count"] == "7"
     assert labels("--from", "desktop")["gpu.count"] == "1"
     assert "3 models" in gpuscope("export", "k8s-labels", "--from", "desktop").stderr
-    gpuscope("export", "k8s-labels", sim="h100", faults=["gpu-lost"], status=3)
+
+
+def test_the_node_has_the_health_of_its_worst_gpu():
+    def health(*faults, arguments=()):
+        found = labels(*arguments, sim="h100x8", faults=faults)
+        return found["gpuscope.health"], found["gpuscope.failed-gpus"]
+
+    assert health() == ("ok", "0")
+    assert health("xid=63:1", "fail=nvmlDeviceGetTotalEccErrors:2") == ("unknown", "0")
+    assert health("xid=63:1", "reset-needed:2", "gpu-lost:3") == ("failed", "2")
+    assert health("ecc:1", arguments=["--ignore", "ecc"]) == ("ok", "0")
+
+
+@pytest.mark.parametrize("fault", ["gpu-lost", "no-driver", "crash", "hang"])
+def test_a_node_with_no_working_gpu_loses_its_healthy_label(fault, tmp_path):
+    path = tmp_path / "labels"
+    path.write_text("nvidia.com/gpuscope.health=ok\n")
+    gpuscope("export", "k8s-labels", "-o", path, "--timeout=500ms", sim="h100", faults=[fault], status=3)
+    assert "nvidia.com/gpuscope.health=failed\n" in path.read_text()
+    assert "gpu.count" not in path.read_text()
 
 
 def test_mig_strategies(tmp_path):
@@ -135,6 +156,14 @@ def test_mig_strategies(tmp_path):
     single = labels("--from", save(machine, tmp_path / "alike.json"), "--mig-strategy", "single")
     assert single["gpu.product"] == "NVIDIA-A100-SXM4-80GB-MIG-1g.10gb"
     assert (single["gpu.count"], single["gpu.memory"], single["gpu.multiprocessors"]) == ("2", "9728", "14")
+
+
+def test_mig_with_no_instance_offers_no_gpu_under_the_strategy_single(tmp_path):
+    machine = shipped("a100-mig")
+    machine["gpus"][0]["instances"] = []
+    found = labels("--from", save(machine, tmp_path / "bare.json"), "--mig-strategy", "single")
+    assert (found["gpu.count"], found["gpu.memory"]) == ("0", "0")
+    assert found["gpu.product"] == "NVIDIA-A100-SXM4-80GB-MIG-INVALID"
 
 
 def test_labels_can_expire():

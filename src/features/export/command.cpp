@@ -2,8 +2,11 @@
 #include "cli/print_machines.hpp"
 #include "features/export/node_labels.hpp"
 #include "features/export/slurm_gres.hpp"
+#include "health/verdict.hpp"
 #include "os/files.hpp"
 #include "os/host.hpp"
+#include "os/worker.hpp"
+#include "sources/nvidia/examination.hpp"
 
 namespace gpuscope::cli {
 namespace {
@@ -26,13 +29,32 @@ int run_slurm_gres(const Arguments& arguments) {
   if (loaded.unreadable) return Exit::bad_usage;
   const bool recorded = arguments.has(from_option);
   const auto sockets = recorded ? std::vector<kernel::CpuSocket>() : kernel::cpu_sockets();
+  const bool is_shared = loaded.fleet || arguments.has(node_name_option);
   std::string lines;
   for (const Machine& machine : loaded.machines) {
-    lines += must(gres_lines(machine, sockets, loaded.fleet || arguments.has(node_name_option)));
+    lines += must(gres_lines(machine, sockets, is_shared ? NodeName::on_each_line : NodeName::left_out));
   }
-  if (sockets.empty())
+  if (sockets.empty()) {
     warn(formatted("Cores is left out: {} does not tell of CPU sockets", recorded ? "a recording" : "sysfs"));
+  }
   return write_export(arguments, loaded, lines);
+}
+
+// A driver that is dead, crashes or hangs must replace the file too, or the node would keep its healthy label.
+LoadedMachines load_node(const Arguments& arguments) {
+  Request request = node_labels_request();
+  if (arguments.has(from_option)) return load_machines(arguments, request);
+  request.selection = selection_of(arguments);
+  const System& system = system_of(arguments);
+  os::Worker reader("the NVIDIA driver", [&system, request](const os::Worker::Report&) {
+    return system.read(request).map([](const Machine& read) { return snapshot_json(read, Commands::program_only); });
+  });
+  const auto read = reader.wait(os::deadline_after(2 * system.options().timeout)).and_then(parse_snapshot);
+  if (read) return {{*read}};
+  warn(read.error().message);
+  Machine machine = machine_without_driver(read.error());
+  health::assess(machine, request.selection.ignored_findings);
+  return {{std::move(machine)}};
 }
 
 int run_k8s_labels(const Arguments& arguments) {
@@ -40,14 +62,17 @@ int run_k8s_labels(const Arguments& arguments) {
       .mig = static_cast<MigStrategy>(arguments.choice(mig_strategy_option, mig_strategy_names).value_or(0)),
       .now = std::chrono::system_clock::now(),
       .lifetime = arguments.duration(expire_option)};
-  const LoadedMachines loaded = load_machines(arguments, node_labels_request());
+  const LoadedMachines loaded = load_node(arguments);
   if (loaded.fleet) fail(bad_input("labels tell of one node, so --from must name one machine"));
   if (!arguments.has(from_option)) {
     options.machine_type = os::read_attribute(os::sysroot() + "/sys/class/dmi/id/product_name").value_or("");
   }
-  const NodeLabels labels = must(node_labels(loaded.machines.front(), options));
+  const Machine& machine = loaded.machines.front();
+  const NodeLabels labels = must(node_labels(machine, options));
   for (const auto& warning : labels.warnings) warn(warning);
-  return write_export(arguments, loaded, labels.file);
+  write_export(arguments, loaded, labels.file);
+  if (std::ranges::none_of(machine.gpus, &Gpu::answers)) fail(failure(ErrorKind::no_gpu, "no GPU answers"));
+  return Exit::done;
 }
 
 constexpr Option export_options[] = {output_option};
@@ -82,8 +107,8 @@ extern const Command k8s_labels_command{
     .summary = "this machine as Kubernetes node labels",
     .description =
         "Writes a file for Node Feature Discovery, with the label names of NVIDIA's gpu-feature-discovery. Only GPUs "
-        "that answer are counted.",
-    .options = {export_options, k8s_options, source_options},
+        "that answer are counted. nvidia.com/gpuscope.health is the health of the worst GPU.",
+    .options = {export_options, k8s_options, only(ignore_finding_option), source_options},
     .examples = k8s_examples,
     .run = run_k8s_labels};
 

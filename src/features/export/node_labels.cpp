@@ -5,6 +5,7 @@
 
 #include "base/text.hpp"
 #include "base/units.hpp"
+#include "features/export/public.hpp"
 #include "model/names.hpp"
 #include "model/uuid.hpp"
 #include "output/readings.hpp"
@@ -50,18 +51,21 @@ void add_versions(LabelMap& labels, const Gpu& gpu) {
   add_parts("gpu.compute.", field("compute_cap"), {"major", "minor"});
 }
 
-void add_traits(LabelMap& labels, const Gpu& gpu) {
+void add_family_and_modes(LabelMap& labels, const Gpu& gpu) {
   for (const auto& [first, family] : gfd_families) {
     if (gpu.get<"compute_cap">().map(Capability::of).value_or(Capability()) >= first) labels["gpu.family"] = family;
   }
   const std::string subclass = gpu.get<"pci.subClass">().value_or("");
-  labels["gpu.mode"] = subclass == "0x2" ? "compute" : subclass == "0x0" ? "graphics" : "unknown";
+  labels["gpu.mode"] = "unknown";
+  if (subclass == "0x0") labels["gpu.mode"] = "graphics";
+  if (subclass == "0x2") labels["gpu.mode"] = "compute";
   labels["mig.capable"] = to_string(gpu.get<"mig.mode.current">().has_value());
   if (const auto mode = gpu.get<"virtualization_mode">()) labels["vgpu.present"] = to_string(*mode == "vgpu");
   const auto cluster = gpu.get<"fabric.clusterUuid">();
   const auto clique = gpu.get<"fabric.cliqueId">();
-  if (cluster && clique && uuid_bytes(*cluster) != UuidBytes{})
+  if (cluster && clique && uuid_bytes(*cluster) != UuidBytes{}) {
     labels["gpu.clique"] = formatted("{}.{}", *cluster, *clique);
+  }
 }
 
 void add_resource(LabelMap& labels, const std::string& prefix, std::span<const Gpu* const> alike,
@@ -88,6 +92,16 @@ Result<void> add_instances(LabelMap& labels, std::span<const Gpu* const> gpus, c
   for (const Gpu* gpu : gpus) {
     for (const Gpu& part : gpu->instances) profiles[part.get<"mig.profile">().value_or("unknown")].push_back(&part);
   }
+  const auto has_mig_and_no_instance = [](const Gpu* gpu) {
+    return gpu->get<"mig.mode.current">() == true && gpu->instances.empty();
+  };
+  // As gpu-feature-discovery does: no job can use such a GPU, and the device plugin offers none of the node's.
+  if (strategy == MigStrategy::single && std::ranges::any_of(gpus, has_mig_and_no_instance)) {
+    labels["gpu.count"] = "0";
+    labels["gpu.memory"] = "0";
+    labels["gpu.product"] = model + " MIG INVALID";
+    return {};
+  }
   const bool some_whole = std::ranges::any_of(gpus, [](const Gpu* gpu) { return gpu->instances.empty(); });
   if (strategy == MigStrategy::single && (profiles.size() > 1 || (some_whole && !profiles.empty()))) {
     return bad_input("the MIG strategy 'single' needs every GPU split into instances of one profile; try 'mixed'");
@@ -100,12 +114,36 @@ Result<void> add_instances(LabelMap& labels, std::span<const Gpu* const> gpus, c
   return {};
 }
 
+std::string label_lines(const LabelMap& labels) {
+  std::string lines;
+  for (const auto& [name, text] : labels) {
+    const std::string value = label_word(text);
+    if (!value.empty()) lines += formatted("nvidia.com/{}={}\n", label_word(name), value);
+  }
+  return lines;
+}
+
 }  // namespace
+
+std::string health_label_lines(const Machine& machine) {
+  std::optional<Health> worst;
+  for (const Gpu& gpu : machine.gpus) worst = std::max(worst, gpu.health());
+  // A dead driver shows no GPU to carry its error.
+  if (std::ranges::count(machine.findings, Severity::error, &Finding::severity) != 0) worst = Health::failed;
+  const auto failed = std::ranges::count(machine.gpus, Health::failed, &Gpu::health);
+  return label_lines({{"gpuscope.health", std::string(name_of(worst.value_or(Health::unknown), health_names))},
+                      {"gpuscope.failed-gpus", machine.gpus.empty() ? "" : std::to_string(failed)}});
+}
+
+std::string expiry_line(std::chrono::system_clock::time_point now, std::chrono::nanoseconds lifetime) {
+  return formatted("# +expiry-time={}\n", timestamp(std::chrono::ceil<std::chrono::seconds>(now + lifetime)));
+}
 
 Request node_labels_request() {
   return {{field("state"), field("name"), field("memory.total"), field("compute_cap"), field("driver_version"),
            field("cuda_version"), field("sm.count"), field("pci.subClass"), field("virtualization_mode"),
-           field("fabric.clusterUuid"), field("fabric.cliqueId"), field("mig.mode.current"), field("mig.profile")},
+           field("fabric.clusterUuid"), field("fabric.cliqueId"), field("mig.mode.current"), field("mig.profile"),
+           field("health")},
           {.instances = true}};
 }
 
@@ -114,11 +152,13 @@ Result<NodeLabels> node_labels(const Machine& machine, const NodeLabelOptions& o
   for (const Gpu& gpu : machine.gpus) {
     if (gpu.answers()) models[gpu.get<"name">().value_or("")].push_back(&gpu);
   }
-  if (models.empty()) return failure(ErrorKind::no_gpu, "no GPU answers");
+  NodeLabels result;
+  if (options.lifetime) result.file = expiry_line(options.now, *options.lifetime);
+  result.file += health_label_lines(machine);
+  if (models.empty()) return result;
   const auto& [model, gpus] = *std::ranges::max_element(models, {}, [](const auto& entry) {
     return std::pair(entry.second.size(), entry.second.front()->template get<"memory.total">().value_or(0));
   });
-  NodeLabels result;
   if (models.size() > 1) {
     result.warnings.push_back(formatted("this machine has {} models of GPU; the labels tell of its {} x {} alone",
                                         models.size(), gpus.size(), model));
@@ -128,18 +168,11 @@ Result<NodeLabels> node_labels(const Machine& machine, const NodeLabelOptions& o
   LabelMap labels{{"gfd.timestamp", std::to_string(now.time_since_epoch().count())},
                   {"gpu.machine", options.machine_type}};
   add_versions(labels, *gpus.front());
-  add_traits(labels, *gpus.front());
+  add_family_and_modes(labels, *gpus.front());
   add_resource(labels, "gpu", gpus, model);
   if (const auto added = add_instances(labels, gpus, model, options.mig); !added) return failure(added.error());
 
-  if (options.lifetime) {
-    const auto lifetime = std::chrono::ceil<std::chrono::seconds>(*options.lifetime);
-    result.file = formatted("# +expiry-time={}\n", timestamp(now + lifetime));
-  }
-  for (const auto& [name, text] : labels) {
-    const std::string value = label_word(text);
-    if (!value.empty()) result.file += formatted("nvidia.com/{}={}\n", label_word(name), value);
-  }
+  result.file += label_lines(labels);
   return result;
 }
 

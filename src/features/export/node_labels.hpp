@@ -22,6 +22,7 @@ struct NodeLabels {
 
 [[nodiscard]] Request node_labels_request();
 /// Of the GPUs that answer. One set of labels fits one model, so on a mixed machine they tell of the commonest.
+/// If none answers, there is only the health.
 [[nodiscard]] Result<NodeLabels> node_labels(const Machine& machine, const NodeLabelOptions& options);
 
 }  // namespace gpuscope

@@ -36,7 +36,8 @@ std::string links_of(const Gpu& gpu, std::span<const Gpu> in_bus_order) {
   std::vector<std::string> counts;
   for (const Gpu& other : in_bus_order) {
     const Peer* peer = find_peer(gpu, other);
-    counts.push_back(std::to_string(&other == &gpu ? -1 : peer != nullptr ? peer->nvlinks : 0));
+    const int links = peer != nullptr ? peer->nvlinks : 0;
+    counts.push_back(&other == &gpu ? "-1" : std::to_string(links));
   }
   return " Links=" + join(counts, ",");
 }
@@ -49,21 +50,22 @@ std::string instance_files(std::int64_t minor, std::int64_t gpu_instance, std::i
                    access, access + 1 + compute_instance);
 }
 
-std::optional<std::string> gap_in(const Gpu& gpu) {
+std::optional<std::string> why_undescribable(const Gpu& gpu) {
   if (const auto reason = reason_for_state(gpu)) return std::string(to_string(*reason));
-  const auto lacks = [](const Gpu& part, std::initializer_list<FieldId> ids) -> std::optional<std::string> {
+  const auto missing_field = [](const Gpu& part, std::initializer_list<FieldId> ids) -> std::optional<std::string> {
     const auto* id = std::ranges::find_if(ids, [&](FieldId one) { return !part.reading(one); });
     return id == ids.end() ? std::nullopt : std::optional(formatted("no {}", describe(*id).name));
   };
   for (const Gpu& instance : gpu.instances) {
-    if (auto gap = lacks(instance, {field("mig.profile"), field("mig.gpu_instance"), field("mig.compute_instance")})) {
-      return gap;
+    if (auto reason =
+            missing_field(instance, {field("mig.profile"), field("mig.gpu_instance"), field("mig.compute_instance")})) {
+      return reason;
     }
   }
-  return lacks(gpu, {field("name"), field("minor_number"), field("pci.bus_id")});
+  return missing_field(gpu, {field("name"), field("minor_number"), field("pci.bus_id")});
 }
 
-bool is_split(const Gpu& gpu) { return gpu.get<"mig.mode.current">() == true || !gpu.instances.empty(); }
+bool has_mig_on(const Gpu& gpu) { return gpu.get<"mig.mode.current">() == true || !gpu.instances.empty(); }
 
 }  // namespace
 
@@ -74,17 +76,17 @@ Request gres_request() {
       {.instances = true, .peers = true}};
 }
 
-Result<std::string> gres_lines(const Machine& machine, std::span<const kernel::CpuSocket> sockets, bool name_the_node) {
+Result<std::string> gres_lines(const Machine& machine, std::span<const kernel::CpuSocket> sockets, NodeName node_name) {
   const std::string node = slurm_word(std::string(split(machine.host, '.').front()));
   for (const Gpu& gpu : machine.gpus) {
-    if (const auto gap = gap_in(gpu)) {
+    if (const auto reason = why_undescribable(gpu)) {
       return failure(machine.recording.empty() ? ErrorKind::driver_failed : ErrorKind::bad_input,
-                     formatted("cannot describe {} of {} to Slurm: {}", gpu.label(), node, *gap));
+                     formatted("cannot describe {} of {} to Slurm: {}", gpu.label(), node, *reason));
     }
   }
   std::vector<Gpu> gpus = machine.gpus;
   std::ranges::sort(gpus, {}, [](const Gpu& gpu) { return BusId::parse(*gpu.get<"pci.bus_id">()); });
-  const bool has_mig = std::ranges::any_of(gpus, is_split);
+  const bool has_mig = std::ranges::any_of(gpus, has_mig_on);
 
   std::string lines;
   std::map<std::string, int> counts;
@@ -93,13 +95,14 @@ Result<std::string> gres_lines(const Machine& machine, std::span<const kernel::C
       const std::string type = lower(slurm_word(model));
       ++counts[type];
       lines += formatted("{}Name=gpu Type={}{}{}{} Flags=nvidia_gpu_env\n",
-                         name_the_node ? "NodeName=" + node + ' ' : "", type, files, cores_near(gpu, sockets), links);
+                         node_name == NodeName::on_each_line ? "NodeName=" + node + ' ' : "", type, files,
+                         cores_near(gpu, sockets), links);
     };
     const std::string name = *gpu.get<"name">();
     const std::int64_t minor = *gpu.get<"minor_number">();
     // Links has a place for each GPU that Slurm is given, and instances have no links.
-    if (!is_split(gpu)) add(name, formatted(" File=/dev/nvidia{}", minor), has_mig ? "" : links_of(gpu, gpus));
-    if (is_split(gpu) && gpu.instances.empty()) lines += formatted("# {} has MIG on and no instance\n", gpu.label());
+    if (!has_mig_on(gpu)) add(name, formatted(" File=/dev/nvidia{}", minor), has_mig ? "" : links_of(gpu, gpus));
+    if (has_mig_on(gpu) && gpu.instances.empty()) lines += formatted("# {} has MIG on and no instance\n", gpu.label());
     for (const Gpu& part : gpu.instances) {
       add(name + ' ' + *part.get<"mig.profile">(),
           instance_files(minor, *part.get<"mig.gpu_instance">(), *part.get<"mig.compute_instance">()), "");
@@ -108,7 +111,11 @@ Result<std::string> gres_lines(const Machine& machine, std::span<const kernel::C
   std::vector<std::string> totals;
   totals.reserve(counts.size());
   for (const auto& [type, count] : counts) totals.push_back(formatted("gpu:{}:{}", type, count));
-  return totals.empty() ? lines : formatted("# In slurm.conf: NodeName={} Gres={}\n{}", node, join(totals, ","), lines);
+  if (totals.empty()) return lines;
+  // Slurm puts an instance's UUID in CUDA_VISIBLE_DEVICES only under AutoDetect=nvml.
+  const std::string_view mig_note =
+      has_mig ? "# In cgroup.conf: ConstrainDevices=yes. Without it, a job is not kept to its MIG instance.\n" : "";
+  return formatted("# In slurm.conf: NodeName={} Gres={}\n{}{}", node, join(totals, ","), mig_note, lines);
 }
 
 }  // namespace gpuscope

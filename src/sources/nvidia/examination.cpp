@@ -140,6 +140,8 @@ Result<Machine> examine_live(const Request& request, std::chrono::nanoseconds ti
 Machine machine_without_driver(const Error& nvml_error) {
   Installation found = kernel::Surveyor().survey();
   found.nvml = startup_after(nvml_error);
+  // A worker that has crashed leaves no status of the driver's.
+  if (nvml_error.kind == ErrorKind::driver_failed && nvml_error.driver_code == 0) found.nvml.outcome = Outcome::crashed;
   return with_part(std::move(found), {.host = os::host_name(),
                                       .origin = kernel::simulated() ? Origin::simulated : Origin::measured,
                                       .taken_at = timestamp(std::chrono::system_clock::now())});
