@@ -33,6 +33,7 @@ target_compile_definitions(gpuscope_core PRIVATE GPUSCOPE_BUILDING GPUSCOPE_RELE
 target_link_libraries(gpuscope_tool PUBLIC gpuscope_core gpuscope_curses)
 include(cmake/Kernels.cmake)
 include(cmake/Machines.cmake)
+include(cmake/Page.cmake)
 include(cmake/Library.cmake)
 
 if(NOT GPUSCOPE_TOOL)

@@ -13,8 +13,9 @@ from harness import ROOT, TOOL, environment, execute, sim_prefix
 
 
 def judge(name):
-    """Where prometheus, promtool or slurmd is: installed, or else unpacked by scripts/setup."""
-    folders = [os.environ["PATH"], "/usr/sbin", *(f"{ROOT}/.tools/servers/usr/{one}" for one in ("bin", "sbin"))]
+    """Where a program such as promtool or slurmd is: unpacked by the setup scripts, or else installed."""
+    unpacked = [f"{ROOT}/.tools/{one}" for one in ("servers/usr/bin", "servers/usr/sbin", "kubernetes/bin")]
+    folders = [*unpacked, os.environ["PATH"], "/usr/sbin"]
     return shutil.which(name, path=":".join(folders)) or name
 
 
@@ -72,9 +73,12 @@ class Server:
         """The first scrape in which the metric has these values."""
         return eventually(lambda: (page := self.metrics()).values(metric, **labels) == values and page)
 
-    def set_faults(self, faults):
+    def variable(self, name):
         variables = Path(f"/proc/{self.pid}/environ").read_text().split("\0")
-        stage = Path(next(text for text in variables if text.startswith("GPUSCOPE_SIM=")).partition("=")[2])
+        return next(text for text in variables if text.startswith(f"{name}=")).partition("=")[2]
+
+    def set_faults(self, faults):
+        stage = Path(self.variable("GPUSCOPE_SIM"))
         (stage / "next").write_text(faults)
         (stage / "next").replace(stage / "faults")
 
@@ -88,7 +92,8 @@ def serving(*arguments, sim=None, faults=(), env=None, interval="100ms", driver_
     ) as process:
         try:
             server = Server(process, played=bool(sim))
-            server.wait_for("gpuscope_driver_up", [driver_up])
+            if driver_up is not None:
+                server.wait_for("gpuscope_driver_up", [driver_up])
             yield server
         finally:
             process.terminate()

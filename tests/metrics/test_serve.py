@@ -45,7 +45,8 @@ def test_a_failed_gpu_drops_its_own_samples_and_comes_back(fault):
         before = server.wait_for("gpuscope_xid_events_total", [0] * 8)
         server.set_faults(f"{fault}:3")
         page = server.wait_for(HEALTHY, ALL_BUT_GPU_3)
-        assert page.names(gpu="3") == {HEALTHY, "gpuscope_gpu_info", "gpuscope_xid_events_total"}
+        kept = {"gpu_healthy", "health_info", "finding", "gpu_info", "xid_events_total"}
+        assert page.names(gpu="3") == {f"gpuscope_{name}" for name in kept}
         assert page.labels(HEALTHY) == before.labels(HEALTHY)
         assert page.names(gpu="4") >= before.names(gpu="4")
         status, text = server.get("/healthz")
@@ -79,7 +80,7 @@ def test_a_reloaded_driver_gets_a_new_process_and_xids_are_remembered():
         server.set_faults("fail no-driver")
         assert server.wait_for("gpuscope_driver_up", [0]).values(HEALTHY) == [0, 0, 0]
         server.set_faults("")
-        page = server.wait_for(HEALTHY, [1, 1, 1])
+        page = server.wait_for(HEALTHY, [1, 0, 1])
         assert first not in children(server.pid)
         assert page.values("gpuscope_xid_code_events_total", gpu="1", xid="31") == [1]
         assert page.values("DCGM_FI_DEV_XID_ERRORS", gpu="1", err_msg="GPU has fallen off the bus") == [79]

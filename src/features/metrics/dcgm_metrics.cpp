@@ -4,6 +4,8 @@
 
 #include "base/text.hpp"
 #include "features/metrics/metric_values.hpp"
+#include "features/metrics/owner_metrics.hpp"
+#include "health/xid_table.hpp"
 #include "output/readings.hpp"
 
 namespace gpuscope {
@@ -47,7 +49,7 @@ constexpr DcgmRow dcgm_rows[] = {
     {field("pcie.rx"), "PROF_PCIE_RX_BYTES", "PROF_PCIE_RX_BYTES"},
 };
 
-// The common ones. NVIDIA's Xid catalogue has the rest.
+// dcgm-exporter's own words for the common ones, which queries may match.
 constexpr std::pair<std::int64_t, std::string_view> xid_meanings[] = {
     {0, "No Error"},
     {13, "Graphics Engine Exception"},
@@ -80,34 +82,73 @@ struct DcgmEntity {
   }
 };
 
-std::vector<DcgmEntity> dcgm_entities(std::span<const WatchedGpu> gpus, std::string_view host, bool old) {
+/// The GPU, or the first compute instance of each GPU instance, since the others share its memory.
+std::vector<const Gpu*> parts_of(const Gpu& gpu) {
+  if (gpu.instances.empty()) return {&gpu};
+  std::vector<const Gpu*> parts;
+  std::set<std::string> seen;
+  for (const Gpu& instance : gpu.instances) {
+    if (seen.insert(plain_text(instance, field("mig.gpu_instance"))).second) parts.push_back(&instance);
+  }
+  return parts;
+}
+
+/// As in dcgm-exporter, a series is repeated for each job or pod on it.
+std::vector<Labels> labels_by_workload(const Labels& labels, const Gpu& whole, const Gpu& part) {
+  std::vector<Labels> all;
+  const auto add_owners_of = [&](const Gpu& gpu) {
+    if (!gpu.owners) return;
+    for (const Owner& owner : *gpu.owners) {
+      // Outside Kubernetes dcgm-exporter names no container, and a process of no job adds no series.
+      Workload workload = owner.workload;
+      if (workload.pod.value_or("").empty()) workload.container = "";
+      const Labels longer = with_workload(labels, workload);
+      const bool is_new = longer.text() != labels.text() && std::ranges::count(all, longer.text(), &Labels::text) == 0;
+      if (is_new) all.push_back(longer);
+    }
+  };
+  if (whole.instances.empty()) add_owners_of(whole);
+  for (const Gpu& instance : whole.instances) {
+    if (instance.get<"mig.gpu_instance">() == part.get<"mig.gpu_instance">()) add_owners_of(instance);
+  }
+  return all.empty() ? std::vector{labels} : all;
+}
+
+std::vector<DcgmEntity> dcgm_entities(std::span<const LabelledGpu> gpus, const std::optional<std::string>& chosen_host,
+                                      Naming naming) {
+  const bool old = naming == Naming::dcgm;
   std::vector<DcgmEntity> entities;
-  for (const WatchedGpu& watched : gpus) {
-    const Gpu& gpu = watched.gpu;
+  for (const LabelledGpu& subject : gpus) {
+    const Gpu& gpu = *subject.gpu;
+    const std::string host = chosen_host.value_or(subject.host->machine.host);
     const std::string index = plain_text(gpu, field("index"));
-    const Labels device = Labels()
+    const Labels device = host_labels(*subject.host)
                               .with("gpu", index)
                               .with("UUID", plain_text(gpu, field("uuid")))
                               .with("pci_bus_id", plain_text(gpu, field("pci.bus_id")))
                               .with("device", "nvidia" + index)
                               .with("modelName", plain_text(gpu, field("name")));
-    const auto add = [&](const Gpu& part) {
+    for (const Gpu* part : parts_of(gpu)) {
       // 4.8.3 changed Hostname to hostname, and dashboards for 4.8 use either.
-      entities.push_back({&watched, &part,
-                          device.with("GPU_I_PROFILE", plain_text(part, field("mig.profile")))
-                              .with("GPU_I_ID", plain_text(part, field("mig.gpu_instance")))
-                              .with("Hostname", old ? host : "")
-                              .with("hostname", host)
-                              .with(old ? "DCGM_FI_DRIVER_VERSION" : "DCGM_FI_SYSTEM_DRIVER_VERSION",
-                                    plain_text(gpu, field("driver_version")))});
-    };
-    if (gpu.instances.empty()) add(gpu);
-    std::set<std::string> seen;  // Compute instances share their GPU instance's memory.
-    for (const Gpu& instance : gpu.instances) {
-      if (seen.insert(plain_text(instance, field("mig.gpu_instance"))).second) add(instance);
+      const Labels labels = device.with("GPU_I_PROFILE", plain_text(*part, field("mig.profile")))
+                                .with("GPU_I_ID", plain_text(*part, field("mig.gpu_instance")))
+                                .with("Hostname", old ? host : "")
+                                .with("hostname", host)
+                                .with(old ? "DCGM_FI_DRIVER_VERSION" : "DCGM_FI_SYSTEM_DRIVER_VERSION",
+                                      plain_text(gpu, field("driver_version")));
+      for (Labels& one : labels_by_workload(labels, gpu, *part)) {
+        entities.push_back({subject.whole, part, std::move(one)});
+      }
     }
   }
   return entities;
+}
+
+std::string_view xid_meaning(std::int64_t code) {
+  for (const auto& [known, meaning] : xid_meanings) {
+    if (known == code) return meaning;
+  }
+  return health::find_xid_kind(code).meaning;
 }
 
 std::optional<double> in_old_unit(const Gpu& gpu, const DcgmRow& row) {
@@ -127,10 +168,8 @@ void add_last_xid(Exposition& page, std::span<const DcgmEntity> entities, bool o
     if (!entity.whole->xids) continue;
     const std::int64_t code = entity.whole->xids->last_code;
     if (code == 0 && !entity.whole->gpu.answers()) continue;
-    const auto* known = std::ranges::find_if(xid_meanings, [&](const auto& row) { return row.first == code; });
-    page.add(entity.labels.with("err_code", std::to_string(code))
-                 .with("err_msg", known == std::end(xid_meanings) ? "Unknown Error" : known->second),
-             static_cast<double>(code));
+    const Labels labels = entity.labels.with("err_code", std::to_string(code)).with("err_msg", xid_meaning(code));
+    page.add(labels, static_cast<double>(code));
   }
 }
 
@@ -151,9 +190,10 @@ std::vector<FieldId> dcgm_fields() {
   return ids;
 }
 
-void add_dcgm_names(Exposition& page, std::span<const WatchedGpu> gpus, std::string_view host, Naming naming) {
+void add_dcgm_names(Exposition& page, std::span<const LabelledGpu> gpus, const std::optional<std::string>& host,
+                    Naming naming) {
   const bool old = naming == Naming::dcgm;
-  const auto entities = dcgm_entities(gpus, host, old);
+  const auto entities = dcgm_entities(gpus, host, naming);
   for (const DcgmRow& row : dcgm_rows) {
     const std::string_view name = old ? row.old_name : row.new_name;
     if (name.empty()) continue;

@@ -1,12 +1,14 @@
 #pragma once
 
-#include "features/metrics/exposition.hpp"
+#include "features/metrics/labelled_gpu.hpp"
 #include "features/metrics/metrics.hpp"
 
 // dcgm-exporter's default metrics, under its names, units and labels.
 namespace gpuscope {
 
 [[nodiscard]] std::vector<FieldId> dcgm_fields();
-void add_dcgm_names(Exposition& page, std::span<const WatchedGpu> gpus, std::string_view host, Naming naming);
+/// `host` replaces the machine's own name.
+void add_dcgm_names(Exposition& page, std::span<const LabelledGpu> gpus, const std::optional<std::string>& host,
+                    Naming naming);
 
 }  // namespace gpuscope

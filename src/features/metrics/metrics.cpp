@@ -4,9 +4,11 @@
 
 #include "base/text.hpp"
 #include "features/metrics/dcgm_metrics.hpp"
+#include "features/metrics/health_metrics.hpp"
 #include "features/metrics/metric_values.hpp"
+#include "features/metrics/owner_metrics.hpp"
 #include "model/field_set.hpp"
-#include "model/names.hpp"
+#include "model/idle_timer.hpp"
 #include "output/readings.hpp"
 #include "sources/nvidia/nvml/device.hpp"
 
@@ -68,21 +70,8 @@ constexpr InfoLabel instance_info[] = {{"mig_profile", field("mig.profile")},
                                        {"gpu_instance", field("mig.gpu_instance")},
                                        {"compute_instance", field("mig.compute_instance")}};
 
-/// One GPU or MIG instance, and the labels that all its series carry.
-struct LabelledGpu {
-  const Gpu* gpu;
-  Labels labels;
-  const XidLog* xids = nullptr;
-};
-
-LabelledGpu labelled(const Gpu& gpu, const Gpu& whole) {
-  return {&gpu, Labels()
-                    .with("gpu", plain_text(whole, field("index")))
-                    .with("uuid", plain_text(gpu, field("uuid")))
-                    .with("mig", plain_text(gpu, field("mig.index")))};
-}
-
-std::string stem_of(FieldId id) {
+/// What follows "gpuscope_" in the name of a field's metric.
+std::string metric_name(FieldId id) {
   const Field& row = describe(id);
   std::string stem;
   for (const char c : row.name) {
@@ -93,8 +82,9 @@ std::string stem_of(FieldId id) {
   if (row.kind.type == Type::text || row.kind.type == Type::version) return stem + "_info";
   const bool is_counter = metric_kind(id) == Exposition::Kind::counter;
   // Prometheus keeps these words for counters and histograms.
-  if (const auto at = stem.find("histogram"); at != std::string::npos)
+  if (const auto at = stem.find("histogram"); at != std::string::npos) {
     stem.replace(at, sizeof "histogram" - 1, "banks");
+  }
   if (is_counter && stem.ends_with("_total")) stem.resize(stem.rfind('_'));
   if (stem == "count" || stem.ends_with("_count")) stem.replace(stem.rfind("count"), std::string::npos, "number");
   return formatted("{}{}{}", stem, base_unit(row.kind.unit).suffix, is_counter ? "_total" : "");
@@ -120,74 +110,50 @@ void add_info(Exposition& page, std::span<const InfoLabel> facts, std::span<cons
   }
 }
 
-void add_health(Exposition& page, const Observation& observation, std::span<const LabelledGpu> gpus) {
-  using enum Exposition::Kind;
-  page.begin("gpuscope_data_info", gauge, "Where the readings come from: measured, simulated or described");
-  if (observation.driver_up) page.add(Labels().with("origin", name_of(observation.origin, origin_names)), 1);
-  page.begin("gpuscope_driver_up", gauge, "The NVIDIA driver answers");
-  page.add({}, observation.driver_up ? 1 : 0);
-  page.begin("gpuscope_gpu_healthy", gauge, "The GPU answers: 0 if it is lost, hung, denied or gone");
-  for (const LabelledGpu& subject : gpus) {
-    if (subject.gpu->get<"state">() && subject.gpu->state() != State::asleep)
-      page.add(subject.labels, subject.gpu->answers() ? 1 : 0);
-  }
-}
-
-// These outlive the GPU: the last Xid often says why it was lost.
-void add_xids(Exposition& page, std::span<const LabelledGpu> gpus) {
-  using enum Exposition::Kind;
-  page.begin("gpuscope_xid_events_total", counter, "Xid errors since gpuscope started");
-  for (const LabelledGpu& subject : gpus) {
-    if (subject.xids == nullptr) continue;
-    std::int64_t count = 0;
-    for (const auto& [code, tally] : subject.xids->by_code) count += tally.count;
-    page.add(subject.labels, static_cast<double>(count));
-  }
-  const auto add_by_code = [&](auto member) {
-    for (const LabelledGpu& subject : gpus) {
-      if (subject.xids == nullptr) continue;
-      for (const auto& [code, tally] : subject.xids->by_code) {
-        page.add(subject.labels.with("xid", std::to_string(code)), static_cast<double>(tally.*member));
-      }
-    }
-  };
-  page.begin("gpuscope_xid_code_events_total", counter, "Xid errors of this code since gpuscope started");
-  add_by_code(&XidLog::Tally::count);
-  page.begin("gpuscope_xid_last_timestamp_seconds", gauge, "When this Xid was last seen, in Unix time");
-  add_by_code(&XidLog::Tally::last_seen);
-}
-
 void add_list_sizes(Exposition& page, std::span<const LabelledGpu> gpus) {
   page.begin("gpuscope_processes", Exposition::Kind::gauge, "Processes that use the GPU");
-  for (const auto& [gpu, labels, xids] : gpus) {
-    if (gpu->answers() && gpu->processes) page.add(labels, static_cast<double>(gpu->processes->size()));
+  for (const LabelledGpu& subject : gpus) {
+    const Gpu& gpu = *subject.gpu;
+    if (gpu.answers() && gpu.processes) page.add(subject.labels, static_cast<double>(gpu.processes->size()));
   }
   page.begin("gpuscope_nvlinks_active", Exposition::Kind::gauge, "NVLinks that are up");
-  for (const auto& [gpu, labels, xids] : gpus) {
-    if (!gpu->answers() || !gpu->links || gpu->links->empty()) continue;
-    page.add(labels, static_cast<double>(std::ranges::count(*gpu->links, true, &Link::active)));
+  for (const LabelledGpu& subject : gpus) {
+    const Gpu& gpu = *subject.gpu;
+    if (!gpu.answers() || !gpu.links || gpu.links->empty()) continue;
+    page.add(subject.labels, static_cast<double>(std::ranges::count(*gpu.links, true, &Link::active)));
   }
 }
 
-void add_own_names(Exposition& page, std::span<const LabelledGpu> gpus, std::span<const FieldId> fields) {
+void add_own_names(Exposition& page, std::span<const Observation* const> hosts, std::span<const LabelledGpu> gpus,
+                   const MetricsOptions& options) {
   page.begin("gpuscope_gpu_info", Exposition::Kind::gauge, "What the GPU is");
   add_info(page, gpu_info, gpus);
-  for (const FieldId id : fields) add_field(page, "gpuscope_" + stem_of(id), id, gpus);
+  for (const FieldId id : options.fields) add_field(page, "gpuscope_" + metric_name(id), id, gpus);
   add_list_sizes(page, gpus);
-  add_xids(page, gpus);
+  add_xid_counts(page, hosts, gpus);
 
-  // Instances have families of their own, so that a sum over GPUs counts nothing twice.
   std::vector<LabelledGpu> instances;
+  std::vector<LabelledGpu> units;
   for (const LabelledGpu& subject : gpus) {
     if (!subject.gpu->answers()) continue;
-    for (const Gpu& instance : subject.gpu->instances) instances.push_back(labelled(instance, *subject.gpu));
+    if (subject.gpu->instances.empty()) units.push_back(subject);
+    for (const Gpu& instance : subject.gpu->instances) {
+      units.push_back(instances.emplace_back(*subject.host, *subject.whole, instance));
+    }
   }
+  // Instances have families of their own, so that a sum over GPUs counts nothing twice.
   page.begin("gpuscope_mig_info", Exposition::Kind::gauge, "What the MIG instance is");
   add_info(page, instance_info, instances);
-  for (const FieldId id : fields) {
-    if (std::ranges::count(nvml::instance_fields, id) != 0)
-      add_field(page, "gpuscope_mig_" + stem_of(id), id, instances);
+  for (const FieldId id : options.fields) {
+    if (std::ranges::count(nvml::instance_fields, id) == 0) continue;
+    add_field(page, "gpuscope_mig_" + metric_name(id), id, instances);
   }
+
+  add_owners(page, units, options.users);
+  add_idle_times(page, gpus);
+  add_free_gpus(page, units);
+  add_reservations(page, units);
+  add_queues(page, hosts);
 }
 
 void add_processes(Exposition& page, std::span<const LabelledGpu> gpus, bool full_commands) {
@@ -218,25 +184,33 @@ void add_processes(Exposition& page, std::span<const LabelledGpu> gpus, bool ful
 std::span<const FieldId> default_metric_fields() { return default_fields; }
 
 Request metrics_request(const MetricsOptions& options) {
-  FieldSet fields{field("index"), field("state"), field("uuid")};
+  FieldSet fields{field("index"), field("state"), field("uuid"), field("health"), field("health.findings")};
+  fields.add(IdleTimer::fields);
   for (const InfoLabel& label : gpu_info) fields.add(label.id);
   for (const InfoLabel& label : instance_info) fields.add(label.id);
   for (const Naming naming : options.namings) fields.add(naming == Naming::gpuscope ? options.fields : dcgm_fields());
-  return {fields.ids(), {.instances = true, .processes = true, .process_load = options.processes, .links = true}};
+  return {fields.ids(),
+          {.instances = true,
+           .processes = true,
+           .process_load = options.processes,
+           .links = true,
+           .owners = true,
+           .reservations = true}};
 }
 
-std::string metrics_text(const Observation& observation, const MetricsOptions& options) {
+std::string metrics_text(std::span<const Observation* const> hosts, const MetricsOptions& options) {
   std::vector<LabelledGpu> gpus;
-  for (const WatchedGpu& watched : observation.gpus) {
-    gpus.push_back(labelled(watched.gpu, watched.gpu));
-    if (watched.xids) gpus.back().xids = &*watched.xids;
+  for (const Observation* host : hosts) {
+    for (const WatchedGpu& watched : host->gpus) gpus.emplace_back(*host, watched, watched.gpu);
   }
   Exposition page;
-  add_health(page, observation, gpus);
+  add_health(page, hosts, gpus);
   for (const Naming naming : options.namings) {
-    naming == Naming::gpuscope
-        ? add_own_names(page, gpus, options.fields)
-        : add_dcgm_names(page, observation.gpus, options.host.value_or(observation.host), naming);
+    if (naming == Naming::gpuscope) {
+      add_own_names(page, hosts, gpus, options);
+    } else {
+      add_dcgm_names(page, gpus, options.host, naming);
+    }
   }
   if (options.processes) add_processes(page, gpus, options.full_commands);
   return page.text();

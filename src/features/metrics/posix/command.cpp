@@ -1,6 +1,7 @@
 #include "base/text.hpp"
 #include "cli/print_machines.hpp"
 #include "features/metrics/posix/service.hpp"
+#include "features/metrics/posix/snapshot_request.hpp"
 
 namespace gpuscope::cli {
 namespace {
@@ -18,8 +19,15 @@ constexpr Option without_option{"--without", "FIELD,...", "do not read these fie
 constexpr Option processes_option{"--processes", "",
                                   "add each process's memory and load, with its pid, user and program"};
 constexpr Option full_commands_option{"--full-commands", "", "keep the processes' arguments, which may hold secrets"};
-constexpr Option no_redact_option{"--no-redact", "",
-                                  "show the host, users, programs, serial numbers and UUIDs in /snapshot"};
+constexpr Option no_redact_option{
+    "--no-redact", "", "name users in the metrics, users and jobs on the page, and hide nothing in /snapshot"};
+constexpr Option job_mapping_option{"--hpc-job-mapping-dir", "FOLDER",
+                                    "where Slurm's prolog notes each GPU's jobs, as for dcgm-exporter"};
+constexpr Option node_labels_option{"--node-labels", "FILE",
+                                    "keep this node's health in a file of labels for Node Feature Discovery"};
+constexpr Option probe_cuda_option{
+    "--probe-cuda", "DURATION",
+    "this often, start CUDA in a child as doctor does, and count its faults against health"};
 constexpr Option once_option{"--once", "", "print the metrics and end"};
 
 std::vector<Naming> namings_of(const Arguments& arguments) {
@@ -41,55 +49,90 @@ MetricsOptions metrics_options_of(const Arguments& arguments) {
   fields.add(named_fields(arguments, with_option));
   for (const FieldId id : named_fields(arguments, without_option)) fields.remove(id);
   if (fields.contains(field("timestamp"))) fail(bad_input("--with: timestamp would make a new series of every sample"));
-  MetricsOptions options{namings_of(arguments), fields.ids(), arguments.has(processes_option),
-                         arguments.has(full_commands_option), arguments.value(host_option)};
+  MetricsOptions options{.namings = namings_of(arguments),
+                         .fields = fields.ids(),
+                         .processes = arguments.has(processes_option),
+                         .full_commands = arguments.has(full_commands_option),
+                         .users = arguments.has(no_redact_option) || arguments.has(processes_option),
+                         .host = arguments.value(host_option)};
   if (arguments.has(with_option) && std::ranges::count(options.namings, Naming::gpuscope) == 0) {
     fail(bad_input("--with adds metrics under gpuscope's own names, so it needs --names gpuscope too"));
   }
   return options;
 }
 
+std::vector<serve::Host> hosts_of(const Arguments& arguments) { return {{"", system_of(arguments)}}; }
+
+serve::Schedule schedule_of(const Arguments& arguments, const MetricsOptions& metrics) {
+  using namespace std::chrono_literals;
+  serve::Schedule schedule{.hosts = hosts_of(arguments),
+                           .request = metrics_request(metrics),
+                           .interval = arguments.duration(interval_option).value_or(5s),
+                           .timeout = arguments.duration(timeout_option).value_or(Options().timeout),
+                           .cuda_probe_interval = arguments.duration(probe_cuda_option),
+                           .once = arguments.has(once_option)};
+  if (schedule.interval < 100ms) fail(bad_input("--interval must be at least 100ms"));
+  if (schedule.cuda_probe_interval && *schedule.cuda_probe_interval < 10s) {
+    fail(bad_input("--probe-cuda must be at least 10s"));
+  }
+  if (schedule.cuda_probe_interval && (!schedule.is_live() || arguments.has(gpu_option))) {
+    fail(bad_input("--probe-cuda tests the whole live machine, so it takes no --from or --gpu"));
+  }
+  schedule.request = serve::with_snapshot_inputs(std::move(schedule.request));
+  schedule.request.selection = selection_of(arguments);
+  for (const FieldId id : named_fields(arguments, without_option)) std::erase(schedule.request.fields, id);
+  return schedule;
+}
+
 // A broken driver still replaces the file, or its old readings would be served for ever.
 int write_once(const Arguments& arguments, const serve::Schedule& schedule, serve::Site& site) {
-  const auto machine = schedule.system.read(schedule.request);
-  if (!machine && machine.error().kind == ErrorKind::bad_input) fail(failure(machine.error()));
-  site.take(machine ? serve::Report(*machine) : machine.error());
+  serve::sample_once(schedule, site);
+  const auto hosts = site.observations();
+  const std::optional<Error>& first_error = hosts.front()->error;
+  const bool is_alone = hosts.size() == 1;
+  if (is_alone && first_error && first_error->kind == ErrorKind::bad_input) fail(failure(*first_error));
   write_output(arguments, site.metrics_with_timestamp());
-  const LoadedMachines loaded{{must(machine)}};
-  for (const auto& warning : machine->warnings) warn(warning);
-  return loaded.listing_status();
+  if (is_alone && first_error) fail(failure(*first_error));
+
+  LoadedMachines loaded;
+  for (const Observation* host : hosts) {
+    for (const auto& warning : host->machine.warnings) warn(warning);
+    if (host->error) warn(formatted("{}: {}", host->source, host->error->message));
+    if (!host->error) loaded.machines.push_back(host->machine);
+  }
+  return loaded.machines.size() < hosts.size() ? Exit::cannot_ask : loaded.listing_status();
 }
 
 int run_serve(const Arguments& arguments) {
-  using namespace std::chrono_literals;
   if (arguments.has(output_option) && !arguments.has(once_option)) fail(bad_input("--output needs --once"));
+  if (const auto folder = arguments.value(job_mapping_option)) setenv("GPUSCOPE_JOB_MAPPING_DIR", folder->c_str(), 1);
   const MetricsOptions metrics = metrics_options_of(arguments);
-  serve::Schedule schedule{system_of(arguments), metrics_request(metrics),
-                           arguments.duration(interval_option).value_or(5s)};
-  if (schedule.interval < 100ms) fail(bad_input("--interval must be at least 100ms"));
-  schedule.request.selection = selection_of(arguments);
-  for (const FieldId id : named_fields(arguments, without_option)) std::erase(schedule.request.fields, id);
+  const serve::Schedule schedule = schedule_of(arguments, metrics);
+  if (arguments.has(node_labels_option) && (schedule.once || !schedule.is_live())) {
+    fail(bad_input("--node-labels follows the live machine; for one file, use 'gpuscope export k8s-labels'"));
+  }
 
-  serve::Site site(
-      metrics, {.redact = !arguments.has(no_redact_option), .full_commands = metrics.full_commands, .one_line = true});
-  if (arguments.has(once_option)) return write_once(arguments, schedule, site);
-  must(serve::run_service(arguments.value(listen_option).value_or("127.0.0.1:9400"), schedule, site, warn));
+  const SnapshotOptions snapshot{
+      .redact = !arguments.has(no_redact_option), .full_commands = metrics.full_commands, .one_line = true};
+  serve::Site site(schedule, metrics, snapshot);
+  if (schedule.once) return write_once(arguments, schedule, site);
+  const serve::ServiceOptions service{.address = arguments.value(listen_option).value_or("127.0.0.1:9400"),
+                                      .labels_file = arguments.value(node_labels_option)};
+  must(serve::run_service(service, schedule, site));
   return Exit::done;
 }
 
-constexpr Option serve_options[] = {listen_option,
-                                    interval_option.with_help("time between samples (default 5s)"),
-                                    names_option,
-                                    host_option,
-                                    with_option,
-                                    without_option,
-                                    processes_option,
-                                    full_commands_option,
-                                    no_redact_option,
-                                    once_option,
-                                    output_option.with_help("with --once: replace this file, whole or not at all")};
+constexpr Option serve_options[] = {
+    listen_option,      interval_option.with_help("time between samples (default 5s)"),
+    names_option,       host_option,
+    with_option,        without_option,
+    processes_option,   full_commands_option,
+    no_redact_option,   job_mapping_option,
+    node_labels_option, probe_cuda_option,
+    once_option,        output_option.with_help("with --once: replace this file, whole or not at all")};
 
 constexpr Example serve_examples[] = {
+    {"--no-redact --from ssh://node1 --from ssh://node2", "a page of a lab's machines, with who holds each GPU"},
     {"--listen :9400 --names dcgm", "in place of dcgm-exporter"},
     {"--once -o /var/lib/prometheus/node-exporter/gpu.prom", "for node_exporter's textfile collector"},
 };
@@ -98,12 +141,11 @@ constexpr Example serve_examples[] = {
 
 extern const Command serve_command{
     .name = "serve",
-    .summary = "metrics for Prometheus",
+    .summary = "metrics for Prometheus, and a live page for people",
     .description =
-        "Serves /metrics, /healthz and /snapshot. It samples on its own schedule, so a scrape never waits for the "
-        "driver, and it outlasts a driver that is missing, hangs or is reloaded. SIGUSR1 makes it let go of the "
-        "driver, "
-        "and SIGHUP makes it start afresh.",
+        "Serves a page at /, and /metrics, /healthz and /snapshot. It samples on its own schedule, so a scrape never "
+        "waits for the driver, and it outlasts a driver that is missing, hangs or is reloaded. SIGUSR1 makes it let go "
+        "of the driver, and SIGHUP makes it start afresh.",
     .options = {serve_options, only(gpu_option), only(ignore_finding_option), source_options},
     .examples = serve_examples,
     .run = run_serve};

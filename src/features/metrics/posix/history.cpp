@@ -1,5 +1,10 @@
 #include "features/metrics/posix/history.hpp"
 
+#include <cmath>
+
+#include "features/metrics/posix/free_gpus.hpp"
+#include "health/verdict.hpp"
+#include "model/installation.hpp"
 #include "model/names.hpp"
 
 namespace gpuscope::serve {
@@ -23,8 +28,18 @@ void mark_gone(WatchedGpu& watched) {
   Gpu gone;
   inherit_identity(gone, watched.gpu);
   gone.set_state(State::lost);
-  watched.gpu = std::move(gone);
-  watched.nvlink_rate.reset();
+  gone.set(field("health"), std::string(name_of(Health::failed, health_names)));
+  watched = {.gpu = std::move(gone), .xids = std::move(watched.xids)};
+}
+
+// A finding names its GPU by index, so one that has gone gives way to the GPU that has taken its number.
+void give_unused_index(Gpu& gone, std::span<const WatchedGpu> others) {
+  const auto is_taken = [&](std::int64_t index) {
+    return std::ranges::any_of(others, [&](const WatchedGpu& other) { return other.gpu.get<"index">() == index; });
+  };
+  std::int64_t index = gone.get<"index">().value_or(0);
+  while (is_taken(index)) ++index;
+  gone.set(field("index"), index);
 }
 
 std::optional<double> nvlink_bytes(const Gpu& gpu) {
@@ -41,41 +56,152 @@ std::optional<double> nvlink_rate(const Gpu& before, const Gpu& now, std::chrono
   return (*second - *first) / between.count();
 }
 
+TrendPoint trend_point(const Gpu& gpu) {
+  TrendPoint point;
+  if (const auto load = gpu.get<"utilization.gpu">()) point.load = static_cast<std::int8_t>(*load);
+  const auto used = gpu.get<"memory.used">();
+  const auto total = gpu.get<"memory.total">().value_or(0);
+  if (used && total > 0) {
+    const double part = std::min(static_cast<double>(*used) / static_cast<double>(total), 1.0);
+    point.memory = static_cast<std::int8_t>(std::lround(100 * part));
+  }
+  return point;
+}
+
+void extend_trends(WatchedGpu& watched) {
+  auto earlier = std::exchange(watched.trends, {});
+  const auto extend = [&](const Gpu& gpu) {
+    auto& trend = watched.trends[gpu.label()] = std::move(earlier[gpu.label()]);
+    trend.push_back(trend_point(gpu));
+    if (trend.size() > WatchedGpu::longest_trend) trend.pop_front();
+  };
+  extend(watched.gpu);
+  std::ranges::for_each(watched.gpu.instances, extend);
+}
+
+bool is_on_the_bus(const Gpu& gpu, const Machine& machine) {
+  const std::string bus_id = gpu.get<"pci.bus_id">().value_or("");
+  return machine.installation && std::ranges::count(machine.installation->cards, bus_id, &Card::bus_id) != 0;
+}
+
+void add_to_log(Machine& machine, std::span<const Xid> xids) {
+  Installation installation = machine.installation ? *machine.installation : Installation();
+  if (!installation.log) installation.log.emplace();
+  for (const Xid& xid : xids) add_xid(installation.log->xids, xid);
+  machine.installation = std::make_shared<const Installation>(std::move(installation));
+}
+
+// The rest stand as the library found them, on the whole machine and not only on the GPUs that --gpu has left.
+void renew_findings_of_xids_and_lost_gpus(Machine& machine, std::span<const std::string> ignored) {
+  const auto is_renewed = [](const Finding& finding) {
+    return finding.gpu && (finding.id == "xid" || finding.id == "gpu-lost");
+  };
+  std::vector<Finding> findings = machine.findings;
+  std::erase_if(findings, is_renewed);
+  std::ranges::copy_if(diagnose(machine).findings, std::back_inserter(findings), is_renewed);
+  std::ranges::stable_sort(findings, {}, &Finding::severity);
+  health::set_verdicts(machine, std::move(findings), ignored);
+}
+
 }  // namespace
 
-void History::add_sample(const Machine& machine, Clock::time_point taken) {
-  auto earlier = std::move(observation_.gpus);
-  observation_ = {machine.host, machine.origin, true, {}};
-  for (const Gpu& gpu : machine.gpus) {
-    WatchedGpu& watched = observation_.gpus.emplace_back(WatchedGpu{gpu});
-    const auto before = std::ranges::find_if(earlier, [&](const WatchedGpu& old) { return is_same_gpu(old.gpu, gpu); });
-    if (before == earlier.end()) continue;
-    if (!gpu.answers()) inherit_identity(watched.gpu, before->gpu);
-    watched.xids = std::move(before->xids);
-    watched.nvlink_rate = nvlink_rate(before->gpu, gpu, taken - *sampled_);
-    earlier.erase(before);
-  }
-  counted_ = observation_.gpus.size();
-  for (WatchedGpu& missing : earlier) mark_gone(observation_.gpus.emplace_back(std::move(missing)));
-  sampled_ = taken;
+History::History(std::string source, std::vector<std::string> ignored) : ignored_(std::move(ignored)) {
+  observation_.source = std::move(source);
+  observation_.error = Error{ErrorKind::timed_out, "waiting for the first sample"};
 }
 
-void History::add_xids(std::int64_t gpu, std::span<const std::int64_t> codes,
-                       std::chrono::system_clock::time_point seen) {
-  for (WatchedGpu& watched : std::span(observation_.gpus).first(counted_)) {
+void History::forget() { *this = History(observation_.source, ignored_); }
+
+void History::add_sample(Machine machine, Moment taken) {
+  sample_ = std::move(machine);
+  observation_.error.reset();
+  idle_timer_.add(sample_, taken.steady);
+  follow_gpus(taken);
+  sampled_ = taken.steady;
+  count_logged_xids(taken);
+  judge(taken);
+}
+
+void History::add_xids(std::int64_t gpu, std::span<const std::int64_t> codes, Moment seen) {
+  for (WatchedGpu& watched : std::span(observation_.gpus).first(sample_.gpus.size())) {
     if (watched.gpu.get<"index">() != gpu) continue;
-    XidLog& log = watched.xids ? *watched.xids : watched.xids.emplace(XidLog{});
-    for (const std::int64_t code : codes) {
-      log.last_code = code;
-      ++log.by_code[code].count;
-      log.by_code[code].last_seen = std::chrono::duration<double>(seen.time_since_epoch()).count();
+    if (!watched.xids) watched.xids.emplace(XidCounts{});
+    const std::string bus_id = watched.gpu.get<"pci.bus_id">().value_or("");
+    for (const std::int64_t code : codes) xids_.add_event(bus_id, code, seen.unix_time());
+  }
+  if (codes.empty() || observation_.error) return;
+  publish_xid_counts();
+  judge(seen);
+}
+
+void History::add_failure(Error error, Machine evidence, Moment seen) {
+  if (evidence.host.empty()) evidence.host = sample_.host;
+  sample_ = std::move(evidence);
+  observation_.machine = sample_;
+  observation_.error = std::move(error);
+  observation_.free_gpus.clear();
+  std::ranges::for_each(observation_.gpus, mark_gone);
+  count_logged_xids(seen);
+}
+
+void History::follow_gpus(Moment taken) {
+  auto earlier = std::exchange(observation_.gpus, {});
+  for (Gpu& gpu : sample_.gpus) {
+    WatchedGpu watched;
+    const auto before = std::ranges::find_if(earlier, [&](const WatchedGpu& old) { return is_same_gpu(old.gpu, gpu); });
+    if (before != earlier.end()) {
+      if (!gpu.answers()) inherit_identity(gpu, before->gpu);
+      watched.xids = std::move(before->xids);
+      watched.trends = std::move(before->trends);
+      watched.nvlink_rate = nvlink_rate(before->gpu, gpu, taken.steady - *sampled_);
+      earlier.erase(before);
+    }
+    watched.gpu = gpu;
+    if (const auto idle = idle_timer_.idle_for(sample_, gpu)) watched.idle_seconds = std::floor(idle->count());
+    extend_trends(watched);
+    observation_.gpus.push_back(std::move(watched));
+  }
+  for (WatchedGpu& missing : earlier) {
+    mark_gone(missing);
+    give_unused_index(missing.gpu, observation_.gpus);
+    observation_.gpus.push_back(std::move(missing));
+  }
+}
+
+void History::count_logged_xids(Moment now) {
+  const KernelLog* log = sample_.installation && sample_.installation->log ? &*sample_.installation->log : nullptr;
+  if (log != nullptr) {
+    xids_.add_log(log->xids, now.unix_time());
+    switch_xids_.add_log(log->switch_xids, now.unix_time());
+    for (WatchedGpu& watched : observation_.gpus) {
+      if (!watched.xids) watched.xids.emplace(XidCounts{});
     }
   }
+  publish_xid_counts();
 }
 
-void History::lose_driver() {
-  observation_.driver_up = false;
-  std::ranges::for_each(observation_.gpus, mark_gone);
+void History::publish_xid_counts() {
+  const auto by_bus_id = xids_.counts();
+  for (WatchedGpu& watched : observation_.gpus) {
+    const auto counts = by_bus_id.find(watched.gpu.get<"pci.bus_id">().value_or(""));
+    if (counts != by_bus_id.end()) watched.xids = counts->second;
+  }
+  observation_.switch_xids = switch_xids_.counts();
+}
+
+// The library has judged the sample. Only the server knows of NVML's events, and of a GPU that has left the bus.
+void History::judge(Moment now) {
+  Machine& machine = observation_.machine = sample_;
+  for (const WatchedGpu& gone : std::span(observation_.gpus).subspan(sample_.gpus.size())) {
+    if (!is_on_the_bus(gone.gpu, sample_)) machine.gpus.push_back(gone.gpu);
+  }
+  const std::vector<Xid> unlogged = xids_.missing_from_log(now.unix_time());
+  if (!unlogged.empty()) add_to_log(machine, unlogged);
+  if (!unlogged.empty() || machine.gpus.size() > sample_.gpus.size()) {
+    renew_findings_of_xids_and_lost_gpus(machine, ignored_);
+    for (std::size_t i = 0; i < sample_.gpus.size(); ++i) observation_.gpus[i].gpu = machine.gpus[i];
+  }
+  observation_.free_gpus = free_gpus(machine, ignored_);
 }
 
 }  // namespace gpuscope::serve

@@ -1,27 +1,49 @@
 #pragma once
 
-#include "features/metrics/metrics.hpp"
+#include "features/metrics/posix/xid_counter.hpp"
+#include "model/idle_timer.hpp"
 
 namespace gpuscope::serve {
 
-/// What the server remembers from sample to sample, and from one sampling process to the next. A GPU that stops
-/// answering, or that the driver no longer counts, keeps its name and its Xid errors and loses every reading.
+/// A moment by both clocks: one to measure with, and one to tell others.
+struct Moment {
+  std::chrono::steady_clock::time_point steady = std::chrono::steady_clock::now();
+  std::chrono::system_clock::time_point wall = std::chrono::system_clock::now();
+
+  [[nodiscard]] double unix_time() const { return std::chrono::duration<double>(wall.time_since_epoch()).count(); }
+};
+
+/// What the server remembers of one host from sample to sample, and from one sampling process to the next. A GPU that
+/// stops answering, or that the driver no longer counts, keeps its name and its Xid errors and loses every reading.
 class History {
  public:
-  using Clock = std::chrono::steady_clock;
+  /// `source` is Observation::source. The findings with the `ignored` ids do not count against health.
+  explicit History(std::string source = "", std::vector<std::string> ignored = {});
 
-  void add_sample(const Machine& machine, Clock::time_point taken);
-  void add_xids(std::int64_t gpu, std::span<const std::int64_t> codes, std::chrono::system_clock::time_point seen);
-  /// The last sample no longer tells of the present.
-  void lose_driver();
+  void add_sample(Machine machine, Moment taken);
+  /// NVML's events of the GPU with this index. With no codes, it says that they are being listened for.
+  void add_xids(std::int64_t gpu, std::span<const std::int64_t> codes, Moment seen);
+  /// The last sample no longer tells of the present. `evidence` is a machine with no GPU, whose findings tell why.
+  void add_failure(Error error, Machine evidence, Moment seen);
+  /// Forgets the GPUs that have gone, the idle times and all Xid errors.
+  void forget();
 
   [[nodiscard]] const Observation& observation() const { return observation_; }
-  [[nodiscard]] std::optional<Clock::time_point> last_sampled() const { return sampled_; }
+  [[nodiscard]] std::optional<std::chrono::steady_clock::time_point> last_sampled() const { return sampled_; }
 
  private:
+  void follow_gpus(Moment taken);
+  void count_logged_xids(Moment now);
+  void publish_xid_counts();
+  void judge(Moment now);
+
+  std::vector<std::string> ignored_;
+  Machine sample_;  ///< As the library read and judged it
   Observation observation_;
-  std::size_t counted_ = 0;  ///< The GPUs of the last sample come first, and those that have gone after them
-  std::optional<Clock::time_point> sampled_;
+  XidCounter xids_;
+  XidCounter switch_xids_;
+  IdleTimer idle_timer_;
+  std::optional<std::chrono::steady_clock::time_point> sampled_;
 };
 
 }  // namespace gpuscope::serve

@@ -5,6 +5,10 @@
 #include <thread>
 
 #include "base/text.hpp"
+#include "features/metrics/posix/cuda_probe.hpp"
+#include "health/verdict.hpp"
+#include "model/names.hpp"
+#include "sources/nvidia/examination.hpp"
 #include "sources/nvidia/nvml/events.hpp"
 #include "sources/recorded/snapshot.hpp"
 
@@ -14,6 +18,68 @@ namespace {
 constexpr int most_stuck_children = 4;
 constexpr std::chrono::milliseconds xid_timeout(250);
 
+// A snapshot holds the evidence and leaves the findings to its reader, but these were made with --ignore and --gpu.
+Json machine_message(const Machine& machine) {
+  const auto finding_json = [](const Finding& finding) {
+    return Json::Array{finding.id, name_of(finding.severity, severity_names), finding.message, finding.fix,
+                       finding.gpu};
+  };
+  return Json::Object{{"snapshot", snapshot_json(machine, Commands::with_arguments)},
+                      {"findings", json_array(machine.findings, finding_json)},
+                      {"warnings", machine.warnings}};
+}
+
+Result<Machine> parse_machine_message(const Json& message) {
+  auto machine = parse_snapshot(message["snapshot"]);
+  if (!machine) return machine;
+  machine->warnings.clear();
+  for (const Json& warning : *message["warnings"].as<Json::Array>()) {
+    machine->warnings.push_back(*warning.as<std::string>());
+  }
+  machine->findings.clear();
+  for (const Json& entry : *message["findings"].as<Json::Array>()) {
+    const Json::Array& parts = *entry.as<Json::Array>();
+    const auto text = [&](std::size_t part) { return *parts[part].as<std::string>(); };
+    Finding finding{*parse_finding_id(text(0)), *named<Severity>(text(1), severity_names), text(2), text(3)};
+    if (const auto* gpu = parts[4].as<std::int64_t>()) finding.gpu = *gpu;
+    machine->findings.push_back(std::move(finding));
+  }
+  return machine;
+}
+
+/// The child's end of the pipe, for one host.
+struct Sender {
+  const os::Worker::Report& report;
+  std::size_t host;
+
+  void send(Json::Object message) const { report(joined({{"host", host}}, std::move(message))); }
+  void send_sample(const Machine& machine) const { send({{"sample", machine_message(machine)}}); }
+  void send_failure(const Error& error, const std::optional<Machine>& evidence = {}) const {
+    send({{"error", error.message},
+          {"kind", static_cast<int>(error.kind)},
+          {"evidence", evidence ? machine_message(*evidence) : Json()}});
+  }
+};
+
+Report parse_report(const Json& message) {
+  const auto host = static_cast<std::size_t>(*message["host"].as<std::int64_t>());
+  if (const auto* codes = message["xids"].as<Json::Array>()) {
+    XidReport xids{*message["gpu"].as<std::int64_t>(), {}};
+    for (const Json& code : *codes) xids.codes.push_back(*code.as<std::int64_t>());
+    return {host, std::move(xids)};
+  }
+  if (const auto* text = message["error"].as<std::string>()) {
+    NoSample none{{static_cast<ErrorKind>(*message["kind"].as<std::int64_t>()), *text}};
+    if (!message["evidence"].is_null()) none.evidence = parse_machine_message(message["evidence"]).value_or(Machine());
+    return {host, std::move(none)};
+  }
+  const bool is_sample = message["facts"].is_null();
+  auto machine = parse_machine_message(message[is_sample ? "sample" : "facts"]);
+  if (!machine) return {host, NoSample{{ErrorKind::driver_failed, machine.error().message}}};
+  if (is_sample) return {host, std::move(*machine)};
+  return {host, FixedFacts{std::move(*machine)}};
+}
+
 Request fixed_facts_request(const Selection& selection) {
   Request request{all_fields(), {.instances = true, .peers = true}, selection};
   std::erase_if(request.fields,
@@ -22,43 +88,74 @@ Request fixed_facts_request(const Selection& selection) {
   return request;
 }
 
-void report_xids(const Machine& machine, std::map<std::int64_t, nvml::XidListener>& listeners,
-                 const os::Worker::Report& report) {
+void send_xids(const Machine& machine, std::map<std::int64_t, nvml::XidListener>& listeners, const Sender& sender) {
   for (const Gpu& gpu : machine.gpus) {
     const auto index = gpu.get<"index">();
     if (index && gpu.get<"state">() && gpu.answers()) listeners.try_emplace(*index, *index);
   }
   for (auto& [index, listener] : listeners) {
     const auto codes = listener.collect(os::deadline_after(xid_timeout));
-    if (codes) report(Json::Object{{"gpu", index}, {"xids", Json::Array(codes->begin(), codes->end())}});
+    if (codes) sender.send({{"gpu", index}, {"xids", Json::Array(codes->begin(), codes->end())}});
   }
 }
 
-Result<Json> sample_until_failure(const Schedule& schedule, const os::Worker::Report& report) {
-  const auto facts = schedule.system.read(fixed_facts_request(schedule.request.selection));
-  if (!facts) return failure(facts.error());
-  report(Json::Object{{"facts", snapshot_json(*facts, Commands::with_arguments)}});
-  Sampler sampler(schedule.system, schedule.request, schedule.interval);
+Result<void> sample_live_machine(const Schedule& schedule, const Sender& sender) {
+  const System& system = schedule.hosts.front().system;
+  if (!schedule.once) {
+    const auto facts = system.read(fixed_facts_request(schedule.request.selection));
+    if (!facts) return failure(facts.error());
+    sender.send({{"facts", machine_message(*facts)}});
+  }
+  Sampler sampler(system, schedule.request, schedule.interval);
   std::map<std::int64_t, nvml::XidListener> listeners;
+  std::optional<CudaProbe> probe;
+  if (schedule.cuda_probe_interval) probe.emplace(system.options(), *schedule.cuda_probe_interval);
   while (true) {
     std::this_thread::sleep_until(sampler.due());
-    const auto sample = sampler.sample();
+    auto sample = sampler.sample();
     if (!sample) return failure(sample.error());
-    report(Json::Object{{"sample", snapshot_json(*sample, Commands::with_arguments)}});
-    if (schedule.system.is_live()) report_xids(*sample, listeners, report);
+    if (probe && schedule.once) probe->wait();
+    if (probe) probe->add_outcome(*sample, schedule.request.selection.ignored_findings);
+    sender.send_sample(*sample);
+    if (schedule.once) return {};
+    send_xids(*sample, listeners, sender);
   }
 }
 
-Report parse_report(const Json& progress) {
-  if (const auto* codes = progress["xids"].as<Json::Array>()) {
-    XidReport report{*progress["gpu"].as<std::int64_t>(), {}};
-    for (const Json& code : *codes) report.codes.push_back(*code.as<std::int64_t>());
-    return report;
+// A recording or another host gives all that it has for the price of a part.
+void sample_other_host(const Schedule& schedule, const Sender& sender) {
+  Request request = Request::everything();
+  request.selection = schedule.request.selection;
+  while (true) {
+    const auto started = std::chrono::steady_clock::now();
+    const auto sample = schedule.hosts[sender.host].system.read(request);
+    if (!sample) {
+      sender.send_failure(sample.error());
+    } else if (sample->has_dead_driver()) {
+      sender.send_failure({ErrorKind::no_driver, "its driver shows no GPU"}, *sample);
+    } else {
+      sender.send_sample(*sample);
+    }
+    if (schedule.once) return;
+    std::this_thread::sleep_until(started + schedule.interval);
   }
-  const bool is_sample = progress["facts"].is_null();
-  auto machine = parse_snapshot(progress[is_sample ? "sample" : "facts"]);
-  if (!machine) return Error{ErrorKind::driver_failed, machine.error().message};
-  return is_sample ? Report(std::move(*machine)) : FixedFacts{std::move(*machine)};
+}
+
+Result<Json> sample_hosts(const Schedule& schedule, const os::Worker::Report& report) {
+  if (schedule.is_live()) {
+    const Sender sender{report, 0};
+    const auto ended = sample_live_machine(schedule, sender);
+    if (!ended) sender.send_failure(ended.error(), explain_failure(ended.error(), schedule).evidence);
+    return Json();
+  }
+  // A thread for each, so that a dead host delays no other.
+  std::vector<std::jthread> threads;
+  threads.reserve(schedule.hosts.size());
+  for (std::size_t host = 0; host < schedule.hosts.size(); ++host) {
+    threads.emplace_back([&, host] { sample_other_host(schedule, {report, host}); });
+  }
+  threads.clear();
+  return Json();
 }
 
 }  // namespace
@@ -69,16 +166,25 @@ Result<void> SamplingProcess::start(const Schedule& schedule) {
     return failure(ErrorKind::timed_out, "earlier sampling processes are still stuck in the NVIDIA driver");
   }
   worker_.emplace("the sampling process",
-                  [&](const os::Worker::Report& report) { return sample_until_failure(schedule, report); });
+                  [&](const os::Worker::Report& report) { return sample_hosts(schedule, report); });
   return {};
 }
 
-std::vector<Report> SamplingProcess::receive() {
-  std::vector<Report> reports;
-  if (!worker_) return reports;
-  const auto keep = [&](const Json& progress) { reports.push_back(parse_report(progress)); };
-  if (const auto end = worker_->poll(std::chrono::steady_clock::now(), keep)) reports.emplace_back(end->error());
-  return reports;
+SamplingProcess::Received SamplingProcess::receive(os::Deadline until) {
+  Received received;
+  if (!worker_) return received;
+  const auto end =
+      worker_->poll(until, [&](const Json& message) { received.reports.push_back(parse_report(message)); });
+  if (end) received.end = *end ? Result<void>() : failure(end->error());
+  return received;
+}
+
+NoSample explain_failure(const Error& error, const Schedule& schedule) {
+  // A wrong request or a failure to fork says nothing of the driver.
+  if (!schedule.is_live() || error.kind == ErrorKind::system || error.kind == ErrorKind::bad_input) return {error};
+  Machine machine = machine_without_driver(error);
+  health::assess(machine, schedule.request.selection.ignored_findings);
+  return {error, std::move(machine)};
 }
 
 }  // namespace gpuscope::serve

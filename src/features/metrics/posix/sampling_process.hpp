@@ -7,11 +7,21 @@
 
 namespace gpuscope::serve {
 
+struct Host {
+  std::string source;  ///< As in Observation
+  System system;       ///< Not yet asked anything: only children open the driver
+};
+
 /// What to sample, and how often.
 struct Schedule {
-  System system;  ///< Not yet asked anything: only children open the driver
+  std::vector<Host> hosts;  ///< The live machine is always alone
   Request request;
   std::chrono::nanoseconds interval;
+  std::chrono::nanoseconds timeout;
+  std::optional<std::chrono::nanoseconds> cuda_probe_interval;
+  bool once = false;
+
+  [[nodiscard]] bool is_live() const { return hosts.front().system.is_live(); }
 };
 
 /// What never changes, and how the GPUs are connected. It comes once, before the first sample.
@@ -23,25 +33,41 @@ struct XidReport {
   std::int64_t gpu;
   std::vector<std::int64_t> codes;
 };
-/// An Error is a child's last word.
-using Report = std::variant<FixedFacts, Machine, XidReport, Error>;
+/// Why a host gave no sample.
+struct NoSample {
+  Error error;
+  Machine evidence{};  ///< With no GPU. Its findings tell the cause, where that is known
+};
+
+struct Report {
+  std::size_t host;
+  std::variant<FixedFacts, Machine, XidReport, NoSample> content;
+};
 
 /// A child process that samples. NVML pins the kernel module and its own library for as long as its process lives, and
 /// can crash or hang, so the server never opens it. One child at a time.
 class SamplingProcess {
  public:
+  struct Received {
+    std::vector<Report> reports;
+    /// The child has ended. With `once`, or after it has reported that the live driver fails, that is no error.
+    std::optional<Result<void>> end;
+  };
+
   [[nodiscard]] Result<void> start(const Schedule& schedule);
   /// Never waits: a process that is stuck in the driver ignores even SIGKILL.
   void stop() { worker_.reset(); }
 
-  [[nodiscard]] bool is_running() const { return worker_.has_value(); }
   /// Readable when there is something to receive; -1 if no child runs.
   [[nodiscard]] int descriptor() const { return worker_ ? worker_->descriptor() : -1; }
-  /// The reports that have arrived whole. Never waits.
-  [[nodiscard]] std::vector<Report> receive();
+  /// The reports that arrive whole before the child ends or the deadline passes.
+  [[nodiscard]] Received receive(os::Deadline until);
 
  private:
   std::optional<os::Worker> worker_;
 };
+
+/// Adds what the kernel's files tell of a live driver that fails, crashes or hangs. It does not call the driver.
+[[nodiscard]] NoSample explain_failure(const Error& error, const Schedule& schedule);
 
 }  // namespace gpuscope::serve

@@ -3,21 +3,24 @@
 #include <cmath>
 
 #include "base/text.hpp"
-#include "features/metrics/exposition.hpp"
+#include "features/metrics/labelled_gpu.hpp"
+#include "features/metrics/page_data.hpp"
 #include "model/names.hpp"
 
 namespace gpuscope::serve {
 namespace {
 
-/// The build, and one gauge that tells of time.
-std::string closing_metrics(std::string name, std::string_view help,
-                            std::optional<std::chrono::duration<double>> time) {
+Exposition build_info() {
   Exposition page;
   page.begin("gpuscope_build_info", Exposition::Kind::gauge, "The release of gpuscope");
   page.add(Labels().with("version", release()), 1);
-  page.begin(std::move(name), Exposition::Kind::gauge, help);
-  if (time) page.add({}, std::round(time->count() * 1000) / 1000);
-  return page.text();
+  return page;
+}
+
+double to_milliseconds_precision(std::chrono::duration<double> time) { return std::round(time.count() * 1000) / 1000; }
+
+std::string about_host(const Observation& host, const std::string& line) {
+  return printable(host.source.empty() ? line : formatted("{}: {}", host.source, line));
 }
 
 void add_fixed_facts(std::vector<Gpu>& gpus, const std::vector<Gpu>& facts) {
@@ -35,69 +38,119 @@ void add_fixed_facts(std::vector<Gpu>& gpus, const std::vector<Gpu>& facts) {
 
 }  // namespace
 
-void Site::take(const Report& report) {
-  metrics_.clear();
-  metrics_page_.reset();
-  snapshot_page_.reset();
-  if (const auto* facts = std::get_if<FixedFacts>(&report)) {
-    facts_ = facts->machine;
-  } else if (const auto* machine = std::get_if<Machine>(&report)) {
-    history_.add_sample(*machine, History::Clock::now());
-    sample_ = *machine;
-  } else if (const auto* xids = std::get_if<XidReport>(&report)) {
-    history_.add_xids(xids->gpu, xids->codes, std::chrono::system_clock::now());
-  } else {
-    history_.lose_driver();
-    sample_ = failure(std::get<Error>(report));
+Site::Site(const Schedule& schedule, MetricsOptions metrics, SnapshotOptions snapshot)
+    : metrics_options_(std::move(metrics)), snapshot_options_(snapshot), interval_(schedule.interval) {
+  for (const Host& host : schedule.hosts) hosts_.emplace_back(host.source, schedule.request.selection.ignored_findings);
+}
+
+void Site::take(Report report) {
+  rendered_ = {};
+  History& history = hosts_[report.host];
+  if (auto* facts = std::get_if<FixedFacts>(&report.content)) {
+    facts_ = std::move(facts->machine);
+  } else if (auto* machine = std::get_if<Machine>(&report.content)) {
+    history.add_sample(std::move(*machine), Moment());
+  } else if (const auto* xids = std::get_if<XidReport>(&report.content)) {
+    history.add_xids(xids->gpu, xids->codes, Moment());
+  } else if (auto* none = std::get_if<NoSample>(&report.content)) {
+    history.add_failure(std::move(none->error), std::move(none->evidence), Moment());
   }
+}
+
+void Site::forget() {
+  rendered_ = {};
+  for (History& history : hosts_) history.forget();
 }
 
 Page Site::page(std::string_view path) {
   if (path == "/metrics") return metrics_page();
   if (path == "/healthz") return health_page();
-  if (path == "/snapshot") return snapshot_page();
-  return {path == "/" ? 200U : 404U, "gpuscope serves /metrics, /healthz and /snapshot\n"};
+  if (path == "/") return {200, std::string(page_html), "text/html; charset=utf-8"};
+  if (path == "/snapshot") {
+    if (!rendered_.snapshot_page) rendered_.snapshot_page = snapshot_page();
+    return *rendered_.snapshot_page;
+  }
+  if (path == "/page.json") {
+    const PageOptions options{.redact = snapshot_options_.redact, .interval = interval_};
+    if (!rendered_.data_page) rendered_.data_page.emplace(200, page_data(observations(), options), "application/json");
+    return *rendered_.data_page;
+  }
+  return {404, "gpuscope serves /, /metrics, /healthz and /snapshot\n"};
 }
 
-std::vector<std::string> Site::troubles() const {
-  if (!sample_) return {sample_.error().message};
+std::vector<const Observation*> Site::observations() const {
+  std::vector<const Observation*> all;
+  all.reserve(hosts_.size());
+  for (const History& history : hosts_) all.push_back(&history.observation());
+  return all;
+}
+
+std::vector<std::string> Site::summary() const {
   std::vector<std::string> lines;
-  for (const WatchedGpu& watched : history_.observation().gpus) {
-    if (watched.gpu.answers()) continue;
-    lines.push_back(formatted("{}: {}", watched.gpu.label(), name_of(watched.gpu.state(), state_names)));
+  for (const Observation* host : observations()) {
+    if (host->error) lines.push_back(about_host(*host, host->error->message));
+    for (const Finding& finding : host->machine.findings) {
+      const std::string gpu = finding.gpu ? formatted("GPU {}: ", *finding.gpu) : "";
+      lines.push_back(about_host(*host, gpu + std::string(finding.id)));
+    }
   }
   return lines;
 }
 
 std::string Site::metrics_with_timestamp() const {
-  return metrics_text(history_.observation(), metrics_options_) +
-         closing_metrics("gpuscope_sample_timestamp_seconds", "When the GPUs were read, in Unix time",
-                         std::chrono::system_clock::now().time_since_epoch());
+  Exposition closing = build_info();
+  closing.begin("gpuscope_sample_timestamp_seconds", Exposition::Kind::gauge, "When the GPUs were read, in Unix time");
+  closing.add({}, to_milliseconds_precision(std::chrono::system_clock::now().time_since_epoch()));
+  return metrics_text(observations(), metrics_options_) + closing.text();
 }
 
 Page Site::metrics_page() {
-  const auto now = History::Clock::now();
-  if (metrics_page_ && now - aged_ < std::chrono::milliseconds(10)) return *metrics_page_;
-  if (metrics_.empty()) metrics_ = metrics_text(history_.observation(), metrics_options_);
-  aged_ = now;
-  const auto sampled = history_.last_sampled();
-  const std::string closing = closing_metrics("gpuscope_sample_age_seconds", "Time since the GPUs were last read",
-                                              sampled ? std::optional(now - *sampled) : std::nullopt);
-  return metrics_page_.emplace(200, metrics_ + closing, "text/plain; version=0.0.4; charset=utf-8");
+  const auto now = std::chrono::steady_clock::now();
+  if (rendered_.metrics_page && now - rendered_.aged < std::chrono::milliseconds(10)) return *rendered_.metrics_page;
+  if (rendered_.metrics.empty()) rendered_.metrics = metrics_text(observations(), metrics_options_);
+  rendered_.aged = now;
+  Exposition closing = build_info();
+  closing.begin("gpuscope_sample_age_seconds", Exposition::Kind::gauge, "Time since the GPUs were last read");
+  for (const History& history : hosts_) {
+    const auto sampled = history.last_sampled();
+    if (sampled) closing.add(host_labels(history.observation()), to_milliseconds_precision(now - *sampled));
+  }
+  constexpr std::string_view text_format = "text/plain; version=0.0.4; charset=utf-8";
+  return rendered_.metrics_page.emplace(200, rendered_.metrics + closing.text(), text_format);
+}
+
+// It tells whether there is anything to monitor. A sick GPU is no reason to restart the server that reports it.
+unsigned Site::liveness_status() const {
+  const auto has_gpu = [](const Observation* host) { return std::ranges::any_of(host->machine.gpus, is_present); };
+  return std::ranges::any_of(observations(), has_gpu) ? 200 : 503;
 }
 
 Page Site::health_page() const {
-  const auto lines = troubles();
-  return {sample_ && std::ranges::any_of(sample_->gpus, is_present) ? 200U : 503U,
-          (lines.empty() ? "ok" : join(lines, "\n")) + '\n'};
+  std::vector<std::string> lines;
+  for (const Observation* host : observations()) {
+    const std::vector<Finding> findings = shown_findings(host->machine, snapshot_options_.redact);
+    if (host->error && findings.empty()) lines.push_back(about_host(*host, host->error->message));
+    for (const Finding& finding : findings) {
+      const std::string gpu = finding.gpu ? formatted("GPU {}: ", *finding.gpu) : "";
+      const std::string_view severity = name_of(finding.severity, severity_names);
+      lines.push_back(about_host(*host, formatted("{}{} {}: {}", gpu, severity, finding.id, finding.message)));
+    }
+  }
+  return {liveness_status(), (lines.empty() ? "ok" : join(lines, "\n")) + '\n'};
 }
 
-Page Site::snapshot_page() {
-  if (!sample_) return health_page();
-  if (snapshot_page_) return *snapshot_page_;
-  Machine machine = *sample_;
-  add_fixed_facts(machine.gpus, facts_.gpus);
-  return snapshot_page_.emplace(200, to_snapshot(std::move(machine), snapshot_options_), "application/json");
+// A dead driver has a snapshot too, from which doctor can tell the cause.
+Page Site::snapshot_page() const {
+  std::string lines;
+  for (const Observation* host : observations()) {
+    if (host->error && !host->machine.has_dead_driver()) continue;
+    Machine machine = host->machine;
+    add_fixed_facts(machine.gpus, facts_.gpus);
+    lines += to_snapshot(std::move(machine), snapshot_options_);
+  }
+  if (lines.empty()) return health_page();
+  const bool has_sample = std::ranges::any_of(observations(), [](const Observation* host) { return !host->error; });
+  return {has_sample ? 200U : 503U, std::move(lines), "application/json"};
 }
 
 }  // namespace gpuscope::serve

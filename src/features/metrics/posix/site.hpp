@@ -1,5 +1,6 @@
 #pragma once
 
+#include "features/metrics/metrics.hpp"
 #include "features/metrics/posix/history.hpp"
 #include "features/metrics/posix/http_server.hpp"
 #include "features/metrics/posix/sampling_process.hpp"
@@ -9,34 +10,41 @@ namespace gpuscope::serve {
 /// The pages that the server offers. Each is rendered from the last reports, at most once between two of them.
 class Site {
  public:
-  Site(MetricsOptions metrics, SnapshotOptions snapshot)
-      : metrics_options_(std::move(metrics)), snapshot_options_(snapshot) {}
+  Site(const Schedule& schedule, MetricsOptions metrics, SnapshotOptions snapshot);
 
-  /// An Error takes every reading off the pages, until the next sample.
-  void take(const Report& report);
-  /// Forgets the GPUs that have gone, and all Xid errors.
-  void forget() { history_ = {}; }
+  /// A NoSample takes every reading of its host off the pages, until the next sample.
+  void take(Report report);
+  /// Forgets the GPUs that have gone, the idle times and all Xid errors.
+  void forget();
 
   [[nodiscard]] Page page(std::string_view path);
-  /// Why there is no sample, or which GPUs do not answer. Empty if all is well.
-  [[nodiscard]] std::vector<std::string> troubles() const;
+  [[nodiscard]] std::vector<const Observation*> observations() const;
+  /// A line for each host with no sample, and the ids of each GPU's findings. It changes only when they do.
+  [[nodiscard]] std::vector<std::string> summary() const;
   /// For a file, in which an age would stand still.
   [[nodiscard]] std::string metrics_with_timestamp() const;
 
  private:
+  /// Each is empty until it is asked for.
+  struct Rendered {
+    std::string metrics;  ///< Without the sample's age
+    std::optional<Page> metrics_page;
+    std::chrono::steady_clock::time_point aged;  ///< When that page was given the age
+    std::optional<Page> snapshot_page;
+    std::optional<Page> data_page;
+  };
+
   [[nodiscard]] Page metrics_page();
   [[nodiscard]] Page health_page() const;
-  [[nodiscard]] Page snapshot_page();
+  [[nodiscard]] Page snapshot_page() const;
+  [[nodiscard]] unsigned liveness_status() const;
 
   MetricsOptions metrics_options_;
   SnapshotOptions snapshot_options_;
-  History history_;
-  Machine facts_;
-  Result<Machine> sample_ = failure(ErrorKind::timed_out, "waiting for the first sample");
-  std::string metrics_;  ///< Empty until asked for, like the pages
-  std::optional<Page> metrics_page_;
-  History::Clock::time_point aged_;  ///< When that page was given the sample's age
-  std::optional<Page> snapshot_page_;
+  std::chrono::nanoseconds interval_;
+  std::vector<History> hosts_;
+  Machine facts_;  ///< Of the live machine
+  Rendered rendered_;
 };
 
 }  // namespace gpuscope::serve
