@@ -1,7 +1,16 @@
+apiVersion: v1
+kind: Namespace
+metadata:
+  name: gpuscope
+  labels:
+    # The baseline level forbids the host's PID namespace and its folders.
+    pod-security.kubernetes.io/enforce: privileged
+---
 apiVersion: apps/v1
 kind: DaemonSet
 metadata:
   name: gpuscope
+  namespace: gpuscope
   labels:
     app.kubernetes.io/name: gpuscope
 spec:
@@ -21,15 +30,24 @@ spec:
     spec:
       runtimeClassName: nvidia
       automountServiceAccountToken: false
+      # Without it, the driver lists no process of another pod.
+      hostPID: true
+      # The GPU Operator changes this label to take the pod off a node while it upgrades the driver. Before release 26.7
+      # use nvidia.com/gpu.deploy.dcgm-exporter, and with no Operator any label of your GPU nodes.
       nodeSelector:
-        nvidia.com/gpu.present: "true"
+        nvidia.com/gpu.deploy.client: "true"
       tolerations:
         - key: nvidia.com/gpu
           operator: Exists
       containers:
         - name: gpuscope
           image: REGISTRY/gpuscope:0.1.0 # Built from the Containerfile beside this file.
-          args: ["serve", "--listen", ":9400", "--names", "gpuscope", "--names", "dcgm", "--host", "$(NODE_NAME)"]
+          args:
+            - serve
+            - --listen=:9400
+            - --names=gpuscope,dcgm
+            - --host=$(NODE_NAME)
+            - --node-labels=/etc/kubernetes/node-feature-discovery/features.d/gpuscope-health
           env:
             - name: NODE_NAME
               valueFrom:
@@ -55,11 +73,25 @@ spec:
             limits:
               memory: 512Mi
           securityContext:
-            runAsNonRoot: true
-            runAsUser: 65534
+            # Root owns the kubelet's checkpoint and the folder of labels. It gets no capability.
+            runAsUser: 0
             allowPrivilegeEscalation: false
             readOnlyRootFilesystem: true
             capabilities:
               drop: ["ALL"]
             seccompProfile:
               type: RuntimeDefault
+          volumeMounts:
+            - {name: node-labels, mountPath: /etc/kubernetes/node-feature-discovery/features.d}
+            - {name: pod-names, mountPath: /var/log/pods, readOnly: true}
+            - {name: container-names, mountPath: /var/log/containers, readOnly: true}
+            - {name: allocations, mountPath: /var/lib/kubelet/device-plugins, readOnly: true}
+      volumes:
+        - name: node-labels
+          hostPath: {path: /etc/kubernetes/node-feature-discovery/features.d, type: DirectoryOrCreate}
+        - name: pod-names
+          hostPath: {path: /var/log/pods}
+        - name: container-names
+          hostPath: {path: /var/log/containers}
+        - name: allocations
+          hostPath: {path: /var/lib/kubelet/device-plugins}

@@ -1,3 +1,5 @@
+# What is an error and what a warning is decided by gpuscope's health checks, so these alerts agree with
+# `gpuscope doctor`, and `serve --ignore ID` silences a finding here too.
 groups:
   - name: gpuscope
     rules:
@@ -15,49 +17,52 @@ groups:
         annotations:
           summary: The NVIDIA driver of {{ $labels.instance }} does not answer; run gpuscope doctor
 
-      - alert: GpuLost
-        expr: gpuscope_gpu_healthy == 0 and on (instance) gpuscope_driver_up == 1
+      - alert: GpuFailed
+        expr: gpuscope_finding{severity="error"} and on (instance) gpuscope_driver_up == 1
         for: 1m
         labels: {severity: critical}
         annotations:
-          summary: GPU {{ $labels.gpu }} of {{ $labels.instance }} is lost or hung; run gpuscope doctor
+          summary: >-
+            {{ if $labels.gpu }}GPU {{ $labels.gpu }} of {{ end }}{{ $labels.instance }} has the error {{ $labels.id }};
+            run gpuscope doctor
 
-      # Programs' own faults, such as 13, 31 and 43, are left out.
+      - alert: GpuHealthUnknown
+        expr: gpuscope_health_info{value="unknown"}
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: GPU {{ $labels.gpu }} of {{ $labels.instance }} fails a reading that its health depends on
+
+      - alert: GpuWarning
+        expr: gpuscope_finding{severity="warning"}
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: >-
+            {{ if $labels.gpu }}GPU {{ $labels.gpu }} of {{ end }}{{ $labels.instance }} has the warning
+            {{ $labels.id }}; run gpuscope doctor
+
+      # It names the Xid, and outlasts a reset. scripts/generate_deploy.py writes the numbers.
       - alert: GpuHardwareXid
-        expr: time() - gpuscope_xid_last_timestamp_seconds{xid=~"46|48|62|64|74|79|95|109|110|119|120|136|140|143|158"} < 3600
+        expr: time() - gpuscope_xid_last_timestamp_seconds{xid=~"46|48|54|62|64|74|79|95|109|110|119|120|136|140|143|151|155|156|158"} < 3600
         labels: {severity: critical}
         annotations:
           summary: GPU {{ $labels.gpu }} of {{ $labels.instance }} reported Xid {{ $labels.xid }}
 
-      - alert: GpuUncorrectedErrors
-        expr: gpuscope_ecc_errors_uncorrected_volatile_total > 0
-        labels: {severity: critical}
-        annotations:
-          summary: GPU {{ $labels.gpu }} of {{ $labels.instance }} has uncorrected memory errors; drain and reset it
-
-      - alert: GpuRowRemapFailed
-        expr: gpuscope_remapped_rows_failure == 1
-        labels: {severity: critical}
-        annotations:
-          summary: GPU {{ $labels.gpu }} of {{ $labels.instance }} could not remap a row; replace it
-
-      - alert: GpuRowRemapPending
-        expr: gpuscope_remapped_rows_pending == 1
-        labels: {severity: warning}
-        annotations:
-          summary: GPU {{ $labels.gpu }} of {{ $labels.instance }} needs a reset to remap a row
-
-      # A busy GPU at its power cap is healthy.
-      - alert: GpuSlowedDown
-        expr: gpuscope_clocks_event_reasons_hw_slowdown == 1 or gpuscope_clocks_event_reasons_sw_thermal_slowdown == 1
-        for: 5m
-        labels: {severity: warning}
-        annotations:
-          summary: GPU {{ $labels.gpu }} of {{ $labels.instance }} is slowed by heat or its power supply
-
+      # One sample cannot tell a lost link of a bridged pair from one that was never there.
       - alert: GpuNvlinkDown
         expr: gpuscope_nvlinks_active < max_over_time(gpuscope_nvlinks_active[1d])
         for: 5m
         labels: {severity: warning}
         annotations:
           summary: GPU {{ $labels.gpu }} of {{ $labels.instance }} has lost an NVLink
+
+      - alert: GpuHeldIdle
+        expr: gpuscope_owner_info * on (instance, gpu) group_left () (gpuscope_idle_seconds >= 3600)
+        labels: {severity: warning}
+        annotations:
+          summary: >-
+            GPU {{ $labels.gpu }} of {{ $labels.instance }} has been held for {{ $value | humanizeDuration }} with no work
+            {{- with $labels.user }}, user {{ . }}{{ end }}
+            {{- with $labels.hpc_job }}, job {{ . }}{{ end }}
+            {{- with $labels.pod }}, pod {{ $labels.namespace }}/{{ . }}{{ end }}

@@ -1,9 +1,9 @@
 # promtool test rules alerts_test.yml
-rule_files: [alerts.yml]
+rule_files: [alerts.yml, usage.yml]
 evaluation_interval: 1m
 
 tests:
-  - name: a lost GPU, a lost driver and a lost exporter each raise one alert of their own
+  - name: a failed GPU, a failed machine, a lost driver and a lost exporter each raise one alert of their own
     interval: 1m
     input_series:
       - {series: 'up{job="gpuscope", instance="a"}', values: 1x10}
@@ -11,16 +11,18 @@ tests:
       - {series: 'up{job="other", instance="d"}', values: 0x10}
       - {series: 'gpuscope_driver_up{instance="a"}', values: 1x10}
       - {series: 'gpuscope_driver_up{instance="b"}', values: 0x10}
-      - {series: 'gpuscope_gpu_healthy{instance="a", gpu="0"}', values: 1x10}
-      - {series: 'gpuscope_gpu_healthy{instance="a", gpu="1"}', values: 1 1 0x8}
-      - {series: 'gpuscope_gpu_healthy{instance="b", gpu="0"}', values: 0x10}
+      - {series: 'gpuscope_finding{instance="a", gpu="1", id="ecc", severity="error"}', values: _ _ 1x8}
+      - {series: 'gpuscope_finding{instance="a", id="fabric-manager", severity="error"}', values: _ _ 1x8}
+      - {series: 'gpuscope_finding{instance="b", id="no-driver", severity="error"}', values: 1x10}
     alert_rule_test:
-      - {eval_time: 2m, alertname: GpuLost}
+      - {eval_time: 2m, alertname: GpuFailed}
       - eval_time: 3m
-        alertname: GpuLost
+        alertname: GpuFailed
         exp_alerts:
-          - exp_labels: {severity: critical, instance: a, gpu: "1"}
-            exp_annotations: {summary: GPU 1 of a is lost or hung; run gpuscope doctor}
+          - exp_labels: {severity: critical, instance: a, gpu: "1", id: ecc}
+            exp_annotations: {summary: GPU 1 of a has the error ecc; run gpuscope doctor}
+          - exp_labels: {severity: critical, instance: a, id: fabric-manager}
+            exp_annotations: {summary: a has the error fabric-manager; run gpuscope doctor}
       - eval_time: 3m
         alertname: GpuDriverDown
         exp_alerts:
@@ -45,47 +47,62 @@ tests:
             exp_annotations: {summary: GPU 0 of a reported Xid 79}
       - {eval_time: 61m, alertname: GpuHardwareXid}
 
-  - name: failing memory
+  - name: a lasting warning, failed reading or lost link alerts, and a brief one does not
     interval: 1m
     input_series:
-      - {series: 'gpuscope_ecc_errors_uncorrected_volatile_total{instance="a", gpu="0"}', values: 0 2}
-      - {series: 'gpuscope_remapped_rows_pending{instance="a", gpu="0"}', values: 0 1}
-      - {series: 'gpuscope_remapped_rows_failure{instance="a", gpu="0"}', values: 0 1}
-    alert_rule_test:
-      - {eval_time: 0m, alertname: GpuUncorrectedErrors}
-      - {eval_time: 0m, alertname: GpuRowRemapPending}
-      - {eval_time: 0m, alertname: GpuRowRemapFailed}
-      - eval_time: 1m
-        alertname: GpuUncorrectedErrors
-        exp_alerts:
-          - exp_labels: {severity: critical, instance: a, gpu: "0"}
-            exp_annotations: {summary: GPU 0 of a has uncorrected memory errors; drain and reset it}
-      - eval_time: 1m
-        alertname: GpuRowRemapPending
-        exp_alerts:
-          - exp_labels: {severity: warning, instance: a, gpu: "0"}
-            exp_annotations: {summary: GPU 0 of a needs a reset to remap a row}
-      - eval_time: 1m
-        alertname: GpuRowRemapFailed
-        exp_alerts:
-          - exp_labels: {severity: critical, instance: a, gpu: "0"}
-            exp_annotations: {summary: GPU 0 of a could not remap a row; replace it}
-
-  - name: a lasting slowdown or a lost link alerts, and a brief one does not
-    interval: 1m
-    input_series:
-      - {series: 'gpuscope_clocks_event_reasons_hw_slowdown{instance="a", gpu="0"}', values: 1x10}
-      - {series: 'gpuscope_clocks_event_reasons_hw_slowdown{instance="a", gpu="1"}', values: 0x6 1x3}
+      - {series: 'gpuscope_finding{instance="a", gpu="0", id="throttled", severity="warning"}', values: 1x10}
+      - {series: 'gpuscope_finding{instance="a", gpu="1", id="throttled", severity="warning"}', values: _x6 1x3}
+      - {series: 'gpuscope_health_info{instance="a", gpu="2", value="unknown"}', values: 1x10}
+      - {series: 'gpuscope_health_info{instance="a", gpu="3", value="unknown"}', values: _x6 1x3}
       - {series: 'gpuscope_nvlinks_active{instance="a", gpu="0"}', values: 18 17x9}
       - {series: 'gpuscope_nvlinks_active{instance="a", gpu="1"}', values: 18x6 17x3}
     alert_rule_test:
       - eval_time: 8m
-        alertname: GpuSlowedDown
+        alertname: GpuWarning
         exp_alerts:
-          - exp_labels: {severity: warning, instance: a, gpu: "0"}
-            exp_annotations: {summary: GPU 0 of a is slowed by heat or its power supply}
+          - exp_labels: {severity: warning, instance: a, gpu: "0", id: throttled}
+            exp_annotations: {summary: GPU 0 of a has the warning throttled; run gpuscope doctor}
+      - eval_time: 8m
+        alertname: GpuHealthUnknown
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: a, gpu: "2", value: unknown}
+            exp_annotations: {summary: GPU 2 of a fails a reading that its health depends on}
       - eval_time: 8m
         alertname: GpuNvlinkDown
         exp_alerts:
           - exp_labels: {severity: warning, instance: a, gpu: "0"}
             exp_annotations: {summary: GPU 0 of a has lost an NVLink}
+
+  # Job 7 holds GPU 0 for two hours at 100 W, and works only in the first. Two pods share GPU 1, which works at 400 W.
+  - name: hours, idle hours and energy go to the owners, and an hour with no work alerts
+    interval: 1m
+    input_series:
+      - {series: 'gpuscope_owner_info{instance="a", gpu="0", user="ada", hpc_job="7"}', values: 1x120}
+      - {series: 'gpuscope_owner_share_ratio{instance="a", gpu="0", user="ada", hpc_job="7"}', values: 1x120}
+      - {series: 'gpuscope_idle_seconds{instance="a", gpu="0"}', values: 0x60 60+60x59}
+      - {series: 'gpuscope_energy_joules_total{instance="a", gpu="0"}', values: 1000000+6000x120}
+      - {series: 'gpuscope_power_draw_watts{instance="a", gpu="0"}', values: 100x120}
+      - {series: 'gpuscope_owner_share_ratio{instance="a", gpu="1", namespace="web", pod="x"}', values: 0.5x120}
+      - {series: 'gpuscope_owner_share_ratio{instance="a", gpu="1", namespace="web", pod="y"}', values: 0.5x120}
+      - {series: 'gpuscope_idle_seconds{instance="a", gpu="1"}', values: 0x120}
+      - {series: 'gpuscope_power_draw_watts{instance="a", gpu="1"}', values: 400x120}
+    alert_rule_test:
+      - {eval_time: 119m, alertname: GpuHeldIdle}
+      - eval_time: 120m
+        alertname: GpuHeldIdle
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: a, gpu: "0", user: ada, hpc_job: "7"}
+            exp_annotations: {summary: "GPU 0 of a has been held for 1h 0m 0s with no work, user ada, job 7"}
+    promql_expr_test:
+      - expr: round(sum by (hpc_job, namespace) (sum_over_time(gpuscope:gpu_hours:1m[7199s])), 0.25)
+        eval_time: 120m
+        exp_samples: [{labels: '{hpc_job="7"}', value: 2}, {labels: '{namespace="web"}', value: 2}]
+      - expr: round(sum by (hpc_job, namespace) (sum_over_time(gpuscope:idle_gpu_hours:1m[7199s])), 0.25)
+        eval_time: 120m
+        exp_samples: [{labels: '{hpc_job="7"}', value: 1}]
+      - expr: round(sum by (hpc_job, pod) (sum_over_time(gpuscope:energy_joules:1m[3599s])) / 3600)
+        eval_time: 120m
+        exp_samples:
+          - {labels: '{hpc_job="7"}', value: 100}
+          - {labels: '{pod="x"}', value: 200}
+          - {labels: '{pod="y"}', value: 200}

@@ -1,0 +1,81 @@
+"""Starts the real servers that read the files of deploy/. All listen on loopback alone."""
+
+import contextlib
+import json
+import os
+import re
+import shutil
+import socket
+import subprocess
+import urllib.parse
+import urllib.request
+
+import pytest
+
+from exporter import children, eventually, judge
+from harness import ROOT, environment, execute
+
+DEPLOY = ROOT / "deploy"
+
+needs_root = pytest.mark.skipif(os.geteuid() != 0, reason="only root can make namespaces with device files in them")
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        return free.getsockname()[1]
+
+
+def fetch_json(url, body=None, method=None):
+    data = None if body is None else json.dumps(body).encode()
+    opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+    with opener.open(urllib.request.Request(url, data, method=method), timeout=60) as response:
+        return json.load(response)
+
+
+@contextlib.contextmanager
+def running(command, log, **options):
+    """A program that is killed at the end."""
+    words = [str(word) for word in command]
+    with log.open("w") as output, subprocess.Popen(words, stdout=output, stderr=output, **options) as process:
+        try:
+            yield process
+        finally:
+            process.kill()
+
+
+@contextlib.contextmanager
+def prometheus(folder, ports, interval="500ms"):
+    """Runs our configuration and rules, and yields a function that makes a query. `ports` is by instance name.
+
+    It is sped up: rules wait for one interval, and take a second without work for a long idle hold."""
+    shutil.copytree(DEPLOY / "prometheus", folder, dirs_exist_ok=True)
+    for path in folder.glob("*.yml"):
+        text = re.sub(r"(interval|for): \w+", rf"\1: {interval}", path.read_text())
+        path.write_text(re.sub(r"(idle_seconds\S* >=) \d+", r"\1 1", text))
+    targets = [{"targets": [f"127.0.0.1:{port}"], "labels": {"instance": name}} for name, port in ports.items()]
+    (folder / "targets.yml").write_text(json.dumps(targets))
+    address = f"127.0.0.1:{free_port()}"
+
+    def ask(query):
+        return fetch_json(f"http://{address}/api/v1/query?{urllib.parse.urlencode({'query': query})}")["data"]["result"]
+
+    command = [judge("prometheus"), "--config.file=prometheus.yml", "--storage.tsdb.path=data"]
+    with running([*command, f"--web.listen-address={address}"], folder / "log", cwd=folder):
+        eventually(lambda: "Server is ready" in (folder / "log").read_text(), 60)
+        yield ask
+
+
+@contextlib.contextmanager
+def isolated(script, folder):
+    """Runs a script with a network, mounts, host name and processes of its own, until it has made the file `ready`.
+
+    Yields a function that runs a command beside it. At the end the kernel kills all that is left in there."""
+    kinds = ["--net", "--mount", "--uts", "--pid", "--ipc"]
+    env = environment(TOOLS=ROOT / ".tools", DEPLOY=DEPLOY)
+    log = folder / "log"
+    command = ["unshare", *kinds, "--kill-child", "--mount-proc", script]
+    with running(command, log, cwd=folder, env=env) as process:
+        eventually(lambda: (folder / "ready").exists() or process.poll() is not None, 90)
+        assert process.poll() is None, log.read_text()
+        (first,) = children(process.pid)
+        yield lambda *words, **options: execute("nsenter", f"--target={first}", *kinds, "--wd", *words, **options)
