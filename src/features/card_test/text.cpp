@@ -7,6 +7,7 @@
 #include "base/units.hpp"
 #include "features/card_test/judge/judge.hpp"
 #include "features/card_test/judge/sensors.hpp"
+#include "features/card_test/measure/results.hpp"
 #include "features/card_test/tests.hpp"
 #include "output/readings.hpp"
 
@@ -73,9 +74,11 @@ std::string load_plot(const GpuTestReport& gpu, const Style& style) {
   return formatted("\n  {} under load for {:.0f} s:\n{}", gpu.before.label(), test->seconds, table.render(style));
 }
 
-std::string gpu_details(const GpuTestReport& gpu, const Style& style) {
+/// The tests with at least this verdict.
+std::string gpu_details(const GpuTestReport& gpu, TestVerdict lightest, const Style& style) {
   Table table({{}, {}, {"", Table::Fit::wrap}}, 2);
   const auto add = [&](const TestResult& test) {
+    if (test.verdict < lightest) return;
     const std::vector<std::string> lines = lines_of(test);
     table.add({test.id, verdict_cell(test.verdict), lines.front()});
     for (const std::string& line : std::span(lines).subspan(1)) table.add({"", "", line});
@@ -87,15 +90,20 @@ std::string gpu_details(const GpuTestReport& gpu, const Style& style) {
                    style.paint(name_of(gpu.verdict), tone_of(gpu.verdict)), table.render(style));
 }
 
-/// The lowest of the figures that stand for a test, or its verdict if it has none.
+/// The one speed that stands for a test in the table of several GPUs.
+double typical_speed(const TestResult& test) {
+  // Of arithmetic, the last format is the one that most programs use.
+  if (test.id == "arithmetic-speed") return test.figures.back().measured;
+  if (test.id != peer_copy_id) return *test.measured;
+  std::vector<double> speeds(test.figures.size());
+  std::ranges::transform(test.figures, speeds.begin(), &TestFigure::measured);
+  return median(speeds);
+}
+
 Table::Cell overview_cell(const TestResult& test) {
-  const bool has_speed =
-      test.unit.ends_with("/s") && (test.verdict == TestVerdict::pass || test.verdict == TestVerdict::slow);
-  if (!has_speed) return verdict_cell(test.verdict);
-  // Of arithmetic, the same format for every GPU: the last is the one that most programs use.
-  const double value = test.id == "arithmetic-speed" ? test.figures.back().measured : *test.measured;
-  if (test.verdict == TestVerdict::slow) return {"slow " + rounded(value), Tone::warning};
-  return rounded(value);
+  if (!test.unit.ends_with("/s")) return verdict_cell(test.verdict);
+  if (test.verdict == TestVerdict::slow) return {"slow " + rounded(typical_speed(test)), Tone::warning};
+  return test.verdict == TestVerdict::pass ? Table::Cell(rounded(typical_speed(test))) : verdict_cell(test.verdict);
 }
 
 std::string overview(const CardTestReport& report, const Style& style) {
@@ -153,7 +161,7 @@ std::string report_text(const CardTestReport& report, const Style& style) {
       sections.push_back(wrapped(formatted("{}: {}", gpu.before.label(), printable(gpu.reason)), 0, style.width) +
                          '\n');
     } else if (in_full) {
-      sections.push_back(gpu_details(gpu, style) + plot);
+      sections.push_back(gpu_details(gpu, is_one ? TestVerdict::skipped : TestVerdict::incomplete, style) + plot);
     } else if (!plot.empty()) {
       sections.push_back(plot.substr(1));
     }

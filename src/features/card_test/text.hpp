@@ -6,7 +6,7 @@
 
 namespace gpuscope::card_test {
 
-/// Every test of one GPU. Of several, a row for each, and then every test of those that did not pass.
+/// Every test of one GPU. Of several, a row for each, and then the tests that did not pass.
 [[nodiscard]] std::string report_text(const CardTestReport& report, const Style& style);
 
 /// One line, with no line break.

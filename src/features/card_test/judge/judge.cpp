@@ -188,7 +188,8 @@ std::string rounded(double value) {
 }
 
 std::string describe_figure(const TestFigure& figure) {
-  std::string text = formatted("{} {} {}", figure.name, rounded(figure.measured), figure.unit);
+  std::string text = formatted("{} {}", figure.name, rounded(figure.measured));
+  if (!figure.unit.empty()) text += " " + figure.unit;
   if (figure.clock_mhz > 0) text += formatted(" at {:.0f} MHz", figure.clock_mhz);
   std::vector<std::string> notes;
   if (figure.expected) notes.push_back("expected " + rounded(*figure.expected));

@@ -1,5 +1,7 @@
 #include "features/card_test/judge/load.hpp"
 
+#include <numeric>
+
 #include "base/text.hpp"
 #include "features/card_test/judge/sensors.hpp"
 #include "features/card_test/measure/results.hpp"
@@ -25,15 +27,16 @@ std::optional<double> drift_of(const TestResult& result) {
 }  // namespace
 
 void add_load_figures(const Gpu& gpu, TestResult& result) {
-  std::erase_if(result.figures,
-                [](const TestFigure& figure) { return figure.unit != "TFLOP/s" && figure.unit != "times"; });
+  constexpr std::size_t from_the_worker = 2;  // The speed, and the sweeps of memory.
+  result.figures.resize(std::min(result.figures.size(), from_the_worker));
   const auto samples = under_load(result);
   const auto add = [&](std::string_view name, std::optional<double> value, std::string_view unit) {
     if (value) result.figures.push_back({std::string(name), *value, std::string(unit)});
   };
 
   if (const auto watts = values_of(samples, &TestSample::power); !watts.empty()) {
-    add("power", median(watts), "W");
+    // The mean, since at its limit a card's draw swings above and below it about once a second.
+    add("power", std::accumulate(watts.begin(), watts.end(), 0.0) / static_cast<double>(watts.size()), "W");
     if (const auto limit = gpu.get<"enforced.power.limit">()) result.figures.back().peak = *limit;
   }
   add("highest temperature", highest(samples, &TestSample::temperature), "°C");

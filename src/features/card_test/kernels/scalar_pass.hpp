@@ -13,9 +13,9 @@
 namespace gpuscope::card_test {
 
 inline constexpr u32 scalar_values = 8;
-inline constexpr u32 scalar_turns = 64;
+inline constexpr u32 scalar_steps = 32;
 /// Of one thread, for each unit of a Job's depth.
-inline constexpr u32 scalar_multiply_adds = scalar_values * scalar_turns;
+inline constexpr u32 scalar_multiply_adds = scalar_values * scalar_steps;
 
 /// Uses both halves of the product.
 [[nodiscard]] constexpr u32 integer_multiply_add(u32 a, u32 b, u32 c) {
@@ -37,13 +37,14 @@ template <class T, class Bits, class MultiplyAdd>
   }
   if (depth == 0) return digest;
 
-  // Each pair of values turns about the origin. A rotation neither overflows nor lets an error fade away.
-  const T angle = operands.element<T>(thread, 3 * scalar_values);
+  // x * x + c is chaotic: it never overflows, and an error grows instead of fading. It also reads only one register, so
+  // its speed does not depend on how the driver's compiler spreads values over the register banks.
+  const auto offset = static_cast<T>(-127) / 64;
+  for (u32 i = 0; i < scalar_values; ++i) values[i] = operands.element<T>(thread, 3 * i) / 2;
   for (u32 repeat = 0; repeat < depth; ++repeat) {
     GPUSCOPE_UNROLL
-    for (u32 turn = 0; turn < scalar_turns; ++turn) {
-      for (u32 i = 0; i < scalar_values; i += 2) values[i] = multiply_add(angle, values[i + 1], values[i]);
-      for (u32 i = 0; i < scalar_values; i += 2) values[i + 1] = multiply_add(-angle, values[i], values[i + 1]);
+    for (u32 step = 0; step < scalar_steps; ++step) {
+      for (T& value : values) value = multiply_add(value, value, offset);
     }
   }
   for (u32 i = 0; i < scalar_values; ++i) digest += digest_share(values[i], thread * scalar_values + i);

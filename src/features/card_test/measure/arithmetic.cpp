@@ -26,15 +26,14 @@ std::string formats_left_out(const AllKernels& all, Capability capability) {
 }  // namespace
 
 TestResult measure_arithmetic(Session& session) {
-  constexpr int rounds = 3;
+  constexpr int rounds = 6;
   if (session.planted.hang) plant_hang(session);
   AllKernels all(session);
   for (int round = 0; round < rounds; ++round) {
     session.beat({static_cast<double>(round + 1) / (rounds + 1)});
     for (CheckedKernel& kernel : all.kernels) {
       kernel.run_exact();
-      // With so little depth, no wrong last digit is rounded away before it reaches the digest.
-      kernel.run_random(512, kernel.format().shape ? 1 : 0);
+      kernel.run_random();
     }
   }
   if (auto faults = all.faults(); !faults.empty()) return failed_with(std::move(faults));
@@ -68,7 +67,7 @@ TestResult measure_arithmetic_speed(Session& session) {
     CheckedKernel kernel(session, *format);
     const u32 passes = kernel.passes_for(launch_seconds);
     std::vector<Timing> timings(launches);
-    for (Timing& timing : timings) timing = kernel.run_random(passes, format->full_speed_depth());
+    for (Timing& timing : timings) timing = kernel.run_at_full_speed(passes);
     if (auto fault = kernel.fault()) return failed_with({*fault});
     std::ranges::sort(timings, {}, &Timing::seconds);
     result.figures.push_back(kernel.figure(timings[launches / 2]));

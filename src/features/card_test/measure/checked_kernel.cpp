@@ -59,15 +59,23 @@ void CheckedKernel::run_exact() {
   if (const auto job = exact_job(format_, session_.next_seed())) run(*job);
 }
 
-Timing CheckedKernel::run_random(u32 passes, u32 depth) {
-  return run({.seed = session_.next_seed(), .passes = passes, .depth = depth, .mask = format_.encoding.random});
+// With so little depth, no wrong last digit is rounded away before it reaches the digest.
+void CheckedKernel::run_random() {
+  run({.seed = session_.next_seed(), .passes = 512, .depth = format_.shape ? 1U : 0U, .mask = format_.encoding.random});
+}
+
+Timing CheckedKernel::run_at_full_speed(u32 passes) {
+  return run({.seed = session_.next_seed(),
+              .passes = passes,
+              .depth = format_.full_speed_depth(),
+              .mask = format_.encoding.timed.value_or(format_.encoding.random)});
 }
 
 u32 CheckedKernel::passes_for(double seconds) {
   // Growing in steps keeps every launch short on a card of any speed.
   u32 passes = 1;
   for (const double aim : {seconds / 8, seconds}) {
-    const double each = run_random(passes, format_.full_speed_depth()).seconds / passes;
+    const double each = run_at_full_speed(passes).seconds / passes;
     passes = static_cast<u32>(std::clamp(aim / each, 1.0, 1e5));
   }
   return passes;

@@ -27,9 +27,11 @@ class CheckedKernel {
 
   /// A short launch whose answer is known, if the format has any.
   void run_exact();
-  /// A launch on numbers with all their digits.
-  Timing run_random(u32 passes, u32 depth);
-  /// The passes that, at full_speed_depth(), last about so long.
+  /// A short launch on numbers with all their digits.
+  void run_random();
+  /// A launch that keeps the format's units as busy as they can be.
+  Timing run_at_full_speed(u32 passes);
+  /// The passes that at full speed last about so long.
   [[nodiscard]] u32 passes_for(double seconds);
 
   [[nodiscard]] const Format& format() const { return format_; }

@@ -19,8 +19,9 @@ constexpr Encoding whole(u32 bits, Encoding::Kind kind = Encoding::Kind::integer
   return {kind, bits, 0, any_bits, any_bits};
 }
 
-constexpr Encoding floating(u32 bits, u32 exponent_bits, std::optional<OperandMask> exact, OperandMask random) {
-  return {Encoding::Kind::floating, bits, exponent_bits, exact, random};
+constexpr Encoding floating(u32 bits, u32 exponent_bits, std::optional<OperandMask> exact, OperandMask random,
+                            std::optional<OperandMask> timed = std::nullopt) {
+  return {Encoding::Kind::floating, bits, exponent_bits, exact, random, timed};
 }
 
 // IEEE 754 fixes every result, so these have all their digits, and magnitudes from 2^-15 to 2.
@@ -32,12 +33,12 @@ constexpr Encoding fp64 = floating(64, 11, fp64_numbers, fp64_numbers);
 // Tensor cores cut digits off as they align the terms of a sum, differently in each generation. The exact numbers lie
 // between 0.5 and 2 and have five digits after the first, so a sum of 64 products needs 20 bits. FP8's have one digit,
 // since Ada and Hopper add FP8 in only 13 bits.
-constexpr Encoding fp16 = floating(16, 5, each(16, 0x87E0, 0x3800), each(16, 0x87FF, 0x3800));
-constexpr Encoding bf16 = floating(16, 8, each(16, 0x80FC, 0x3F00), each(16, 0x80FF, 0x3F00));
-constexpr Encoding tf32 = floating(32, 8, each(32, 0x80FC0000, 0x3F000000), each(32, 0x81FFE000, 0x3E000000));
+constexpr Encoding fp16 = floating(16, 5, each(16, 0x87E0, 0x3800), each(16, 0x9FFF, 0x2000), each(16, 0x83FF, 0x3800));
+constexpr Encoding bf16 = floating(16, 8, each(16, 0x80FC, 0x3F00), each(16, 0x87FF, 0x3800), each(16, 0x807F, 0x3F00));
+constexpr Encoding tf32 = floating(32, 8, each(32, 0x80FC0000, 0x3F000000), each(32, 0x87FFE000, 0x38000000));
 constexpr Encoding tensor_fp64 = floating(64, 11, each(64, 0x801FFFFF00000000, 0x3FE0000000000000), fp64_numbers);
-constexpr Encoding e4m3 = floating(8, 4, each(8, 0x8C, 0x30), each(8, 0x9F, 0x20));
-constexpr Encoding e5m2 = floating(8, 5, each(8, 0x86, 0x38), each(8, 0x8F, 0x30));
+constexpr Encoding e4m3 = floating(8, 4, each(8, 0x8C, 0x30), each(8, 0xBF, 0));
+constexpr Encoding e5m2 = floating(8, 5, each(8, 0x86, 0x38), each(8, 0x9F, 0x20));
 constexpr Encoding fp6 = floating(8, 0, std::nullopt, each(8, 0x3F, 0));
 constexpr Encoding fp4 = floating(8, 0, std::nullopt, each(8, 0x3C, 0));
 
@@ -94,8 +95,8 @@ double Format::operations(const Job& job) const {
 }
 
 u32 Format::full_speed_depth() const {
-  if (!shape) return 128;
-  return module == "hopper" ? 256 : 1024;
+  if (!shape) return 256;
+  return module == "hopper" ? 512 : 1024;
 }
 
 std::span<const Format> all_formats() { return format_table; }

@@ -17,8 +17,10 @@ struct Encoding {
   /// Numbers with so few digits that a tensor core's sums of their products are exact. Nothing where that has not been
   /// established.
   std::optional<OperandMask> exact;
-  /// Numbers with every digit random, which also draw the most power.
+  /// Numbers with every digit random, and of many magnitudes, which exercise all of the adders.
   OperandMask random;
+  /// For measuring speed, where it differs: every digit random, and one magnitude.
+  std::optional<OperandMask> timed;
 };
 
 /// One kernel that computes in one format.

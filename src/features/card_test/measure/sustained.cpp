@@ -1,5 +1,5 @@
 // The test `sustained`. Each round is a long launch in the card's main format and a short one over a piece of memory.
-// Every few rounds another of its formats is checked against a known answer, since some faults show only when hot.
+// Every few rounds another of its formats is checked, since some faults show only when hot.
 #include <algorithm>
 
 #include "features/card_test/measure/checked_kernel.hpp"
@@ -61,10 +61,13 @@ TestResult measure_sustained(Session& session) {
   const auto start = Clock::now();
   double fraction = 0;
   for (std::size_t round = 0; fraction < 1 && faults.empty(); ++round) {
-    Timing timing = load.run_random(passes, format.full_speed_depth());
+    Timing timing = load.run_at_full_speed(passes);
     timing.seconds += sweep.step();
-    if (round % rounds_between_formats == 0)
-      all.kernels[round / rounds_between_formats % all.kernels.size()].run_exact();
+    if (round % rounds_between_formats == 0) {
+      CheckedKernel& other = all.kernels[round / rounds_between_formats % all.kernels.size()];
+      other.run_exact();
+      other.run_random();
+    }
     total += timing;
 
     faults = all.faults();
@@ -80,7 +83,7 @@ TestResult measure_sustained(Session& session) {
   }
   if (!faults.empty()) return failed_with(std::move(faults));
   return {.verdict = TestVerdict::pass,
-          .figures = {load.figure(total), {"memory verified", static_cast<double>(sweep.sweeps()), "times"}}};
+          .figures = {load.figure(total), {"sweeps of all memory", static_cast<double>(sweep.sweeps()), ""}}};
 }
 
 }  // namespace gpuscope::card_test
