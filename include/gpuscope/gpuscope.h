@@ -179,12 +179,9 @@ typedef enum gpuscope_test_verdict {
   GPUSCOPE_TEST_FAIL
 } gpuscope_test_verdict;
 
-/* All zeros is a bare `gpuscope test`. Lists are joined by commas. */
+/* All zeros is a bare `gpuscope test`. */
 typedef struct gpuscope_test_options {
-  const char* gpus;        /* Indexes, UUIDs or bus ids */
-  const char* where;       /* A condition */
-  const char* only;        /* Ids of tests */
-  const char* ignore;      /* Ids of findings that are not to count against a GPU's health */
+  const char* only;        /* Ids of tests, joined by commas */
   double duration_seconds; /* Of the sustained test */
   int force;               /* Also test a GPU that is in use or reserved */
   /* Called about ten times a second, on the calling thread. It returns 0 to stop the run. */
@@ -192,10 +189,11 @@ typedef struct gpuscope_test_options {
   void* context;
 } gpuscope_test_options;
 
-/* The JSON is that of `gpuscope test`. `options` and `json` may be NULL. A GPU that fails is a verdict, not a status.
- */
-GPUSCOPE_API gpuscope_status gpuscope_test(const gpuscope_system* system, const gpuscope_test_options* options,
-                                           gpuscope_test_verdict* verdict, char** json);
+/* The JSON is that of `gpuscope test`. `selection`, `options` and `json` may be NULL. A GPU that fails is a verdict,
+ * not a status. */
+GPUSCOPE_API gpuscope_status gpuscope_test(const gpuscope_system* system, const gpuscope_selection* selection,
+                                           const gpuscope_test_options* options, gpuscope_test_verdict* verdict,
+                                           char** json);
 
 /* ---- Health. A device has it as the field "health". */
 

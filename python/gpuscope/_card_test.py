@@ -15,12 +15,18 @@ if TYPE_CHECKING:
 _Progress = ctypes.CFUNCTYPE(ctypes.c_int, ctypes.c_char_p, ctypes.c_double, ctypes.c_void_p)
 
 
-class _Options(ctypes.Structure):
+class _Selection(ctypes.Structure):
     _fields_ = (
         ("gpus", ctypes.c_char_p),
         ("where", ctypes.c_char_p),
-        ("only", ctypes.c_char_p),
         ("ignore", ctypes.c_char_p),
+        ("visible", ctypes.c_int),
+    )
+
+
+class _Options(ctypes.Structure):
+    _fields_ = (
+        ("only", ctypes.c_char_p),
         ("duration_seconds", ctypes.c_double),
         ("force", ctypes.c_int),
         ("progress", _Progress),
@@ -29,7 +35,7 @@ class _Options(ctypes.Structure):
 
 
 def _c_list(items: Iterable[int | str] | int | str) -> bytes | None:
-    return c_optional(str(items) if isinstance(items, (int, str)) else ",".join(map(str, items)))
+    return c_optional(str(items) if isinstance(items, (int, str)) else ",".join(map(str, items)) or None)
 
 
 def test(
@@ -60,9 +66,9 @@ def test(
             raised.append(error)
         return still_wanted and not raised
 
-    lists = (_c_list(gpus), c_optional(where), _c_list(only), _c_list(ignore))
-    options = _Options(*lists, duration, force, _Progress(on_progress))
-    arguments = (system(None), ctypes.byref(options), ctypes.byref(ctypes.c_int()))
+    selection = _Selection(_c_list(gpus), c_optional(where), _c_list(ignore))
+    options = _Options(_c_list(only), duration, force, _Progress(on_progress))
+    arguments = (system(None), ctypes.byref(selection), ctypes.byref(options), ctypes.byref(ctypes.c_int()))
     # Ctrl-C cannot interrupt a C call, so the call waits on another thread.
     with ThreadPoolExecutor(1) as thread:
         try:

@@ -5,14 +5,6 @@
 namespace gpuscope::c {
 namespace {
 
-/// Null and the empty text are no words.
-std::vector<std::string> comma_separated(const char* text) {
-  std::vector<std::string> words;
-  if (text == nullptr || trim(text).empty()) return words;
-  for (const auto word : split(text, ',')) words.emplace_back(trim(word));
-  return words;
-}
-
 gpuscope_test_verdict c_test_verdict(TestVerdict verdict) {
   switch (verdict) {
     case TestVerdict::pass: return GPUSCOPE_TEST_PASS;
@@ -25,6 +17,7 @@ gpuscope_test_verdict c_test_verdict(TestVerdict verdict) {
 }  // namespace
 
 extern "C" GPUSCOPE_API gpuscope_status gpuscope_test(const gpuscope_system* system,
+                                                      const gpuscope_selection* selection,
                                                       const gpuscope_test_options* options,
                                                       gpuscope_test_verdict* verdict, char** json) {
   return guarded({system, verdict}, [&] {
@@ -34,14 +27,12 @@ extern "C" GPUSCOPE_API gpuscope_status gpuscope_test(const gpuscope_system* sys
       return given.progress == nullptr ||
              given.progress(std::string(progress.test).c_str(), progress.fraction, given.context) != 0;
     };
-    const CardTestReport report =
-        need(test_gpus(*system, {.selection = {.gpus = comma_separated(given.gpus),
-                                               .where = condition_of(given.where),
-                                               .ignored_findings = comma_separated(given.ignore)},
-                                 .only = comma_separated(given.only),
-                                 .duration = duration_of(given.duration_seconds),
-                                 .force = given.force != 0,
-                                 .on_progress = on_progress}));
+    CardTestOptions wanted{.selection = selection_from(selection),
+                           .duration = duration_of(given.duration_seconds),
+                           .force = given.force != 0,
+                           .on_progress = on_progress};
+    if (given.only != nullptr && !trim(given.only).empty()) wanted.only = {given.only};
+    const CardTestReport report = need(test_gpus(*system, wanted));
     *verdict = c_test_verdict(report.verdict);
     hand_out(card_test::to_json(report), json);
   });

@@ -188,13 +188,12 @@ void Supervisor::run_in_pairs(const TestKind& test) {
 }
 
 // Whatever is started next, such as the job after a prolog, should find the GPUs free.
-void Supervisor::end_workers(std::span<StepWorker* const> workers) {
-  std::vector<Task> tasks;
-  for (StepWorker* worker : workers) {
-    worker->begin_to_end(timeout_);
-    tasks.push_back({worker, nullptr});
+void Supervisor::end_workers(std::span<StepWorker* const> workers) const {
+  for (StepWorker* worker : workers) worker->begin_to_end(stopped_ ? 500ms : timeout_);
+  while (std::ranges::any_of(workers, &StepWorker::is_running)) {
+    std::this_thread::sleep_for(2ms);
+    for (StepWorker* worker : workers) static_cast<void>(worker->poll());
   }
-  await(tasks, "ending", 0);
 }
 
 TestResult Supervisor::run_step(StepWorker& worker, int step, const Gpu& gpu, std::chrono::nanoseconds timeout,

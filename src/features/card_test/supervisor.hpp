@@ -30,7 +30,7 @@ class Supervisor {
 
   void run_in_own_workers(std::span<const TestKind* const> tests);
   void run_in_pairs(const TestKind& test);
-  void end_workers(std::span<StepWorker* const> workers);
+  void end_workers(std::span<StepWorker* const> workers) const;
 
   /// Waits until every task has a result, or the run is stopped. `seconds` is what that typically takes.
   void await(std::span<Task> tasks, std::string_view name, double seconds);

@@ -144,8 +144,12 @@ Result<CardTestReport> run_tests(const System& system, const CardTestOptions& op
 
   Selection selection = options.selection;
   selection.visible |= cuda_environment().visible_devices.has_value();
-  const auto machine = read_gpus(system, selection, {.peers = true});
+  auto machine = read_gpus(system, selection, {.peers = true});
   if (!machine) return failure(machine.error());
+  // A container or a job may know of GPUs that it was not given.
+  if (selection.gpus.empty()) {
+    std::erase_if(machine->gpus, [](const Gpu& gpu) { return gpu.state() == State::no_permission && !gpu.health(); });
+  }
   if (machine->gpus.empty()) return failure(ErrorKind::no_match, "no GPU matches, so none was tested");
 
   if (machine->origin != Origin::measured && !planted->text.empty()) {

@@ -76,7 +76,7 @@ Ceiling pcie_lane(std::int64_t generation) {
     case 2: return {0.5, 0};
     case 3: return {0.985, 0.76};
     case 4: return {1.969, 0.8};
-    case 5: return {3.938, 0.84};
+    case 5: return {3.938, 0.8};
     default: return {};
   }
 }

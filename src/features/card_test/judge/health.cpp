@@ -1,6 +1,9 @@
 #include "features/card_test/judge/health.hpp"
 
+#include <limits>
+
 #include "base/text.hpp"
+#include "health/xid_table.hpp"
 
 namespace gpuscope::card_test {
 namespace {
@@ -12,6 +15,8 @@ struct Counter {
   std::int64_t too_many;
 };
 
+constexpr std::int64_t never = std::numeric_limits<std::int64_t>::max();
+
 // Memory corrects a bit now and then, and a link repeats a packet. The limit for replays is DCGM's.
 constexpr Counter counters[] = {
     {field("ecc.errors.uncorrected.volatile.total"), "uncorrected memory error", 1},
@@ -21,6 +26,9 @@ constexpr Counter counters[] = {
     {field("retired_pages.double_bit.count"), "retired page", 1},
     {field("retired_pages.single_bit_ecc.count"), "retired page", 1},
     {field("pcie.replays"), "PCIe replay", 80},
+    {field("nvlink.errors.crc"), "damaged NVLink packet", never},
+    {field("nvlink.errors.replay"), "NVLink replay", never},
+    {field("nvlink.errors.recovery"), "NVLink retraining", 1},
 };
 
 class Remarks {
@@ -89,10 +97,10 @@ TestResult judge_health(const GpuTestReport& gpu) {
                 before == after ? before + " before and after" : formatted("{} before, and {} after", before, after));
     compare_counters(gpu, remarks);
   }
-  // Any that comes while only the tests run is the GPU's. A MIG instance also hears those of its neighbours' programs.
   for (const std::int64_t xid : gpu.xids) {
-    remarks.add(gpu.before.is_instance() ? TestVerdict::pass : TestVerdict::fail,
-                formatted("the driver raised Xid {}", xid));
+    const health::XidKind kind = health::find_xid_kind(xid);
+    remarks.add(kind.response->severity == Severity::error ? TestVerdict::fail : TestVerdict::pass,
+                formatted("the driver raised Xid {} ({})", xid, kind.meaning));
   }
   return remarks.result();
 }

@@ -39,7 +39,7 @@ std::optional<TestFault> verify_arrival(const Sweeper& sweeper, const Piece& pie
 }  // namespace
 
 TestResult measure_host_copy(Session& session) {
-  constexpr u32 rounds = 8;
+  constexpr u32 rounds = 16;
   const Card& card = session.card;
   const auto far_node = move_near(session.gpu);
   const Piece piece{card.allocate(host_copy_bytes)};

@@ -1,4 +1,5 @@
 // The tests `memory` and `memory-speed`.
+#include <cmath>
 #include <set>
 
 #include "base/text.hpp"
@@ -71,7 +72,7 @@ TestResult measure_memory(Session& session) {
   const TestMemory& memory = session.memory();
   const auto bytes = static_cast<double>(memory.bytes());
   const std::string extent = formatted("{}, {:.1f} % of the free memory", human_size(bytes),
-                                       100 * bytes / static_cast<double>(memory.free_bytes));
+                                       std::floor(1000 * bytes / static_cast<double>(memory.free_bytes)) / 10);
   TestResult result;
   if (!faults.empty()) {
     result = failed_with(std::move(faults));
