@@ -4,8 +4,8 @@ Listing GPUs leaves CUDA uninitialised, so a later fork is safe. Only `cache.l2`
 `snapshot()` initialise it.
 """
 
-from ._compatibility import arch, check, inspect
 from ._card_test import test
+from ._compatibility import arch, check, inspect
 from ._errors import (
     BadInput,
     DriverError,
@@ -19,6 +19,7 @@ from ._errors import (
     UnknownField,
 )
 from ._gpu import Gpu
+from ._health import doctor
 from ._library import library as _library
 from ._machine import current, gpu, gpus, snapshot
 from ._sharing import Reservation, pick, reserve
@@ -41,6 +42,7 @@ __all__ = [
     "arch",
     "check",
     "current",
+    "doctor",
     "gpu",
     "gpus",
     "inspect",

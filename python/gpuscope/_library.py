@@ -13,7 +13,10 @@ from . import _errors
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
+    from collections.abc import Iterable
+    from typing import Any, Union
+
+    Words = Union[Iterable[Union[int, str]], int, str]
 
 # gpuscope_status
 NO_READING, SHORT_BUFFER = 9, 11
@@ -48,6 +51,24 @@ def c_text(text: str | os.PathLike[str]) -> bytes:
 
 def c_optional(text: str | None) -> bytes | None:
     return None if text is None else c_text(text)
+
+
+def c_list(items: Words) -> bytes | None:
+    """Joined by commas, as the tool takes lists; None for no items."""
+    return c_text(str(items) if isinstance(items, (int, str)) else ",".join(map(str, items))) or None
+
+
+class _Selection(ctypes.Structure):
+    _fields_ = (
+        ("gpus", ctypes.c_char_p),
+        ("where", ctypes.c_char_p),
+        ("ignore", ctypes.c_char_p),
+        ("visible", ctypes.c_int),
+    )
+
+
+def c_selection(gpus: Words = (), where: str | None = None, ignore: Words = (), visible: bool = False) -> object:
+    return ctypes.byref(_Selection(c_list(gpus), c_optional(where), c_list(ignore), visible))
 
 
 def c_integer(number: int, least: int = -(2**63)) -> ctypes.c_int64:

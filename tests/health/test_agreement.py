@@ -1,0 +1,110 @@
+"""Whatever is wrong, doctor, list, pick, run, the metrics and a replayed snapshot give the same verdict."""
+
+import json
+import re
+
+import pytest
+
+from exporter import Metrics
+from harness import driver_calls, gpuscope, save, shipped
+
+pytestmark = pytest.mark.unsanitized  # It starts some 1,200 processes.
+TIMEOUT = "--timeout=20s"
+# Only a start of CUDA shows these, which no command but doctor and snapshot pays for.
+SEEN_BY_CUDA = {"stub-library", "compat-library", "uvm-stale"}
+# Each is a fault of the whole machine, so it takes no GPU's number.
+OF_THE_MACHINE = {"no-gpu", "no-driver", "nouveau", "vfio", "version-mismatch", "uvm-missing", "visible-devices"}
+OF_THE_MACHINE |= SEEN_BY_CUDA | {"fabric-manager", "old-driver", "container", "process-gone", "no-libcuda"}
+# The health of the two GPUs, where agreement alone would be too little.
+EXPECTED = {
+    "ecc": ["failed", "ok"],
+    "row-remap": ["failed", "ok"],
+    "remap-failed": ["failed", "ok"],
+    "reset-needed": ["failed", "ok"],
+    "throttled": ["failed", "ok"],
+    "xid": ["failed", "ok"],
+    "nvlink-down": ["failed", "ok"],
+    "gpu-lost": ["failed", "ok"],
+    "hang": ["failed", "ok"],
+    "gpu-missing": ["failed"],
+    "fabric-manager": ["failed", "failed"],
+    "uvm-missing": ["failed", "failed"],
+    "slow": ["ok", "ok"],
+}
+
+
+def faults_of_the_stand_in():
+    table = gpuscope("sim", "--list").stdout.partition("FAULT")[2]
+    return re.findall(r"^([a-z][\w-]+) ", table, re.MULTILINE)
+
+
+@pytest.fixture(scope="module")
+def machine(tmp_path_factory):
+    """Two GPUs of the NVSwitch board."""
+    board = shipped("h100x8")
+    board["gpus"] = [gpu | {"count": 2} for gpu in board["gpus"][:2]]
+    for gpu in board["gpus"]:
+        gpu["peers"] = gpu["peers"][:1]
+    return save(board, tmp_path_factory.mktemp("machine") / "pair.json")
+
+
+def health_in(output):
+    """By index; nothing if the driver gave no GPU at all."""
+    return [gpu["health"] for gpu in json.loads(output)["gpus"]] if output else []
+
+
+def assert_agreement(machine, fault, sees_cuda=False):
+    timeout = "--timeout=1s" if fault.startswith("hang") else TIMEOUT
+
+    def ask(*arguments):
+        return gpuscope(*arguments[:1], timeout, *arguments[1:], sim=machine, faults=[fault], status=None)
+
+    doctor = ask("doctor", "--json")
+    health = health_in(doctor.stdout)
+    severities = {finding["severity"] for finding in json.loads(doctor.stdout)["findings"]}
+    assert doctor.returncode == (1 if "error" in severities else 4 if "unknown" in health else 0)
+    assert "failed" not in health or doctor.returncode == 1
+
+    snapshot = ask("snapshot").stdout
+    if snapshot:
+        replayed = gpuscope("doctor", "--from=-", "--json", input=snapshot, status=doctor.returncode)
+        assert health_in(replayed.stdout) == health
+        assert health_in(gpuscope("list", "--from=-", "--json", input=snapshot, status=None).stdout) == health
+    if sees_cuda:
+        assert set(health) == {"failed"}
+        return health
+
+    assert health_in(ask("list", "--json").stdout) == health
+    page = Metrics(ask("serve", "--once").stdout)
+    for index, word in enumerate(health):
+        samples = page.values("gpuscope_gpu_healthy", gpu=str(index))
+        assert samples in {"ok": [[1]], "warning": [[1]], "unknown": [[]], "failed": [[0]], None: [[], [0]]}[word]
+    assert health or 1 not in page.values("gpuscope_gpu_healthy")
+
+    picked = ask("pick", "--json")
+    started = ask("run", "--", "printenv", "CUDA_VISIBLE_DEVICES")
+    chosen = json.loads(picked.stdout)["gpus"] if picked.stdout else []
+    assert started.stdout.split() == [gpu["uuid"] for gpu in chosen]
+    for gpu in chosen:
+        assert health[gpu["index"]] == ("ok" if "ok" in health else "warning")
+    return health
+
+
+@pytest.mark.parametrize("fault", faults_of_the_stand_in())
+def test_on_every_fault(fault, machine):
+    health = assert_agreement(machine, fault if fault in OF_THE_MACHINE else f"{fault}:0", fault in SEEN_BY_CUDA)
+    assert health == EXPECTED.get(fault, health)
+
+
+@pytest.mark.parametrize("half", [0, 1])
+def test_with_every_call_failing_in_turn(half, machine, tmp_path):
+    calls = {
+        call
+        for command in ("doctor", "list", "pick")
+        for call in driver_calls(tmp_path / "calls", command, sim=machine)
+    }
+    verdicts = {}
+    for call in sorted(calls)[half::2]:
+        of_a_gpu = call.startswith("nvmlDevice") and not call.startswith("nvmlDeviceGetCount")
+        verdicts[call] = assert_agreement(machine, f"fail={call}:0" if of_a_gpu else f"fail={call}", call == "cuInit")
+    assert ["unknown", "ok"] in verdicts.values()
