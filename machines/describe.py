@@ -8,12 +8,15 @@ from __future__ import annotations
 import json
 import sys
 import uuid
+from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Any
 
 Gpu = dict[str, Any]
 HERE = Path(__file__).parent
 MIB = 2**20
+GIB = 2**30
+BUSY_AT = datetime(2026, 3, 2, 14, 0)
 
 
 def made_up_uuid(seed: str, prefix: str = "GPU") -> str:
@@ -125,7 +128,7 @@ def with_peers(gpus: list[Gpu], nvlinks: int, access: bool, near: str) -> list[G
     return gpus
 
 
-def h100x8() -> list[Gpu]:
+def h100x8(host: str = "h100x8") -> list[Gpu]:
     """An HGX board: the recorded card eight times, on four NVSwitches and two sockets."""
     recorded = json.loads((HERE / "h100.json").read_text())["gpus"][0]
     own = ("host", "timestamp", "unavailable", "cuda.pci_", "cuda.host_numa_id")
@@ -134,7 +137,7 @@ def h100x8() -> list[Gpu]:
     fabric = {"fabric.state": "completed", "fabric.status": "success", "fabric.cliqueId": 0}
     gpus = [
         card
-        | placed("h100x8", index, bus)
+        | placed(host, index, bus)
         | memory(81559, 480, [])
         | fabric
         | {
@@ -152,6 +155,66 @@ def h100x8() -> list[Gpu]:
         for index, bus in enumerate([0x1B, 0x43, 0x52, 0x61, 0x9D, 0xC3, 0xD1, 0xDF])
     ]
     return with_peers(gpus, 18, True, "node")
+
+
+def rfc_3339(moment: datetime) -> str:
+    return moment.isoformat(timespec="milliseconds") + "Z"
+
+
+def running(hours: float, cpus: float, host_gib: float) -> Gpu:
+    return {
+        "started_at": rfc_3339(BUSY_AT - timedelta(hours=hours)),
+        "cpu_time": round(hours * 3600 * cpus),
+        "host_memory": int(host_gib * 1024) * MIB,
+    }
+
+
+def pod(namespace: str, name: str, container: str) -> Gpu:
+    uid = str(uuid.uuid5(uuid.NAMESPACE_OID, name))
+    return {"pod": name, "namespace": namespace, "container": container, "pod_uid": uid}
+
+
+def in_use(processes: list[Gpu], allocated_to: Gpu | None = None) -> Gpu:
+    """A GPU's readings under these processes, and its owners."""
+    load = sum(process["load"] for process in processes)
+    watts = (115.0 if processes else 72.0) + 5.4 * load
+    names = ("user", "job", "pod", "namespace", "container", "pod_uid")
+    owners = [{key: process[key] for key in names if key in process} | {"running": True} for process in processes]
+    if allocated_to:
+        owners = [(owners[0] if owners else allocated_to) | {"allocated": True}]
+    shares = {"graphics": 1.0, "sm": 0.88, "occupancy": 0.35, "tensor": 0.55, "dram": 0.4}
+    return (
+        memory(81559, 480, processes)
+        | {f"activity.{unit}": round(share * load, 1) for unit, share in shares.items()}
+        | dict.fromkeys(("power.draw", "power.draw.average", "power.draw.instant"), round(watts, 1))
+        | {"utilization.gpu": load, "utilization.memory": load // 2, "temperature.gpu": 33 + load * 2 // 5}
+        | {"energy": 4.0e7 + 2.0e5 * load, "owners": owners}
+    )
+
+
+def h100x8_busy() -> list[Gpu]:
+    """The same board at work, with each kind of owner. GPUs 3 and 5 are held and idle, and GPU 7 is free."""
+    train = "/home/ada/miniconda3/envs/llm/bin/python -u /home/ada/llm/train.py --config 7b.yaml --rank "
+    ranks = [
+        process(41200 + rank, "ada", f"{train}{rank}", 71500, load=99 - rank)
+        | running(5.2, 1.9, 18.5)
+        | {"job": "4211"}
+        for rank in range(3)
+    ]
+    notebook = process(38817, "ben", "python -m ipykernel_launcher -f kernel.json", 23400)
+    notebook |= running(27.5, 0.01, 6.2) | {"job": "4187"}
+    server = process(52940, "root", "python3 -m vllm.entrypoints.openai.api_server --port 8000", 73800, load=64)
+    server |= running(76, 1.1, 9.4) | pod("serving", "chat-7d9f8b6c5-x2k4q", "vllm")
+    evaluation = process(60112, "chen", "python evaluate.py --split test", 9800, load=31) | running(0.3, 1.0, 3.1)
+    render = process(60455, "dana", "/opt/blender/blender -b scene.blend -a", 6100, load=42) | running(1.4, 3.6, 11.0)
+    render |= {"container": "3f2a1c9e77b0"}
+    work = [in_use([held], allocated_to=held) for held in (*ranks, notebook, server)]
+    work += [
+        in_use([], allocated_to=pod("research", "notebook-0", "jupyter")),
+        in_use([evaluation, render]),
+        in_use([]),
+    ]
+    return [gpu | readings for gpu, readings in zip(h100x8("h100x8-busy"), work)]
 
 
 def a100_mig() -> list[Gpu]:
@@ -237,9 +300,20 @@ def gb10() -> list[Gpu]:
 
 
 def main(folder: Path) -> None:
-    for name, gpus in {"h100x8": h100x8(), "a100-mig": a100_mig(), "desktop": desktop(), "gb10": gb10()}.items():
+    machines = {
+        "h100x8": h100x8(),
+        "h100x8-busy": h100x8_busy(),
+        "a100-mig": a100_mig(),
+        "desktop": desktop(),
+        "gb10": gb10(),
+    }
+    host_load = {"load_average": 14.6, "cpus": 224, "memory_used": 212 * GIB, "memory_total": 2015 * GIB}
+    for name, gpus in machines.items():
         lines = ",\n".join(json.dumps(gpu, separators=(",", ":")) for gpu in gpus)
-        header = f'"schema":1,"origin":"described","host":"{name}"'
+        facts: Gpu = {"schema": 1, "origin": "described", "host": name}
+        if name == "h100x8-busy":
+            facts |= {"taken_at": rfc_3339(BUSY_AT), "host_load": host_load}
+        header = json.dumps(facts, separators=(",", ":"))[1:-1]
         (folder / f"{name}.json").write_text(f'{{{header},"gpus":[\n{lines}\n]}}\n')
 
 

@@ -9,6 +9,7 @@
 #include "os/files.hpp"
 #include "os/fork.hpp"
 #include "sources/recorded/snapshot.hpp"
+#include "stage/motion.hpp"
 #include "stage/stage.hpp"
 
 namespace gpuscope::sim {
@@ -75,8 +76,9 @@ std::shared_ptr<const Play> play() {
   if (stage.current && now - stage.checked < std::chrono::milliseconds(20)) return stage.current;
   stage.checked = now;
   const std::string list = os::read_attribute(stage.folder + std::string(stage::faults_file)).value_or("");
-  if (!stage.current || list != stage.fault_list) {
+  if (!stage.current || list != stage.fault_list || stage::moves(*stage.machine)) {
     Play next{*stage.machine, Faults::parse(list, stage.machine->gpus.size()).value_or(Faults())};
+    if (stage::moves(next.machine)) stage::move_readings(next.machine);
     next.faults.alter(next.machine);
     stage.fault_list = list;
     stage.current = std::make_shared<const Play>(std::move(next));

@@ -24,7 +24,10 @@ template <class Info>
 Status give_processes(const NvmlCall& call, bool Process::* kind, unsigned* count, void* buffer) {
   if (!call.gpu->processes) return status_for(call.gpu->processes.error());
   static std::atomic<bool> has_grown = false;
-  if (call.suffers("growing-list") && !has_grown.exchange(true)) return *count += 1, ERROR_INSUFFICIENT_SIZE;
+  if (call.suffers("growing-list") && !has_grown.exchange(true)) {
+    *count += 1;
+    return ERROR_INSUFFICIENT_SIZE;
+  }
   std::vector<Info> infos;
   for (const Process& process : *call.gpu->processes) {
     if (kind == nullptr || !(process.*kind)) continue;

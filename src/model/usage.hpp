@@ -2,6 +2,7 @@
 
 #include <gpuscope/gpu.hpp>
 
+// Whether a GPU is in use, and by whom.
 namespace gpuscope {
 
 /// What usage_of looks at, beside the processes.
@@ -9,18 +10,43 @@ inline constexpr FieldId usage_fields[] = {field("memory.used"), field("memory.r
                                            field("memory.shared_with_host"), field("utilization.gpu"),
                                            field("display_active")};
 
-/// A sign of compute work on a GPU.
+/// A sign of compute work on a GPU, or a failed reading that could hide some.
 struct Usage {
+  enum class Sign {
+    process,
+    memory,
+    load,  ///< The driver's figure for load lags, so this may be a job that has just ended
+    failed_reading
+  };
+  Sign sign;
   std::string evidence;
-  bool load_alone = false;  ///< The driver's figure for load lags, so this may be a job that has just ended
 };
 
 /// Nothing for a GPU that is idle or only drives a display. In a container the driver lists none of the processes
 /// outside it, so memory and load count too.
 [[nodiscard]] std::optional<Usage> usage_of(const Gpu& gpu);
 [[nodiscard]] bool drives_display(const Gpu& gpu);
+/// Its processes, without those that belong to the desktop.
+[[nodiscard]] std::vector<const Process*> compute_processes(const Gpu& gpu);
+
+/// It answers, its health is not in doubt, and nobody uses it, holds it or waits for it. For a full answer the machine
+/// must have been read with usage_fields, `health` and Lists::owners. A GPU that is split into instances is not free.
+[[nodiscard]] bool is_free(const Machine& machine, const Gpu& gpu);
+
+/// Why its health is not ok: the gravest finding on the GPU or its machine, after its id.
+[[nodiscard]] std::string health_reason(const Machine& machine, const Gpu& gpu);
+
+/// Those that name this GPU.
+[[nodiscard]] std::vector<const Holder*> holders_of(const Gpu& gpu, const Reading<std::vector<Holder>>& holders);
 
 /// "ada (python, pid 4711)", with as much as is known.
 [[nodiscard]] std::string who(const std::string& user, const std::string& program, std::int64_t pid);
+/// "job 4211", "vision/detector-0" for a pod, or "container 3f2a1c9e77b0". "?" if it could not be found out, and empty
+/// if there is none.
+[[nodiscard]] std::string workload_text(const Workload& workload);
+/// "ada", "ada (job 4211)", or a pod alone, whose user tells nothing. Empty if nothing is known.
+[[nodiscard]] std::string owner_text(const Owner& owner);
+/// "2 GPUs", or "10 GiB of 1 GPU".
+[[nodiscard]] std::string amount_text(const Holder& holder);
 
 }  // namespace gpuscope

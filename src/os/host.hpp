@@ -1,6 +1,7 @@
 #pragma once
 
-#include <gpuscope/gpu.hpp>
+#include <cstdint>
+#include <map>
 #include <string>
 
 namespace gpuscope::os {
@@ -11,10 +12,22 @@ namespace gpuscope::os {
 [[nodiscard]] bool sees_host_pids();
 [[nodiscard]] std::string host_name();
 [[nodiscard]] std::string executable_path();
+/// Only on Windows, which has no /proc. Empty if it cannot be found out.
+[[nodiscard]] std::string executable_of(std::int64_t pid);
 /// The name, or else the number.
 [[nodiscard]] std::string user_name(std::int64_t uid);
 
-/// Fills in the user, program and command of a process that the driver named, unless its pid may be another's here.
-void identify(Process& process);
+/// Asks once for each user, since the answer may come over the network.
+class UserNames {
+ public:
+  [[nodiscard]] const std::string& name_of(std::int64_t uid) {
+    const auto [known, is_new] = names_.try_emplace(uid);
+    if (is_new) known->second = user_name(uid);
+    return known->second;
+  }
+
+ private:
+  std::map<std::int64_t, std::string> names_;
+};
 
 }  // namespace gpuscope::os

@@ -2,12 +2,16 @@
 
 #include <utf8cpp/utf8/unchecked.h>
 
+#include <algorithm>
+
 #include "base/text.hpp"
 #include "os/environment.hpp"
 #include "os/terminal.hpp"
 
 namespace gpuscope {
 namespace {
+
+ColourChoice chosen_colour = ColourChoice::automatic;
 
 // wcwidth would need the user's locale loaded. East Asian scripts and emoji take two columns, and accents none.
 std::size_t columns_of(char32_t c) {
@@ -18,10 +22,21 @@ std::size_t columns_of(char32_t c) {
 
 }  // namespace
 
+Tone tone_of(std::optional<Health> health) {
+  if (health == Health::failed) return Tone::bad;
+  return health == Health::warning || health == Health::unknown ? Tone::warning : Tone::plain;
+}
+
+void choose_colour(ColourChoice choice) { chosen_colour = choice; }
+
 Style Style::of(std::FILE* stream) {
-  const auto width = os::terminal_width(stream);
-  if (!width) return {};
-  return {*width, os::environment("NO_COLOR").value_or("").empty() && os::environment("TERM") != "dumb"};
+  Style style;
+  if (const auto width = os::terminal_width(stream)) {
+    const bool welcome = os::environment("NO_COLOR").value_or("").empty() && os::environment("TERM") != "dumb";
+    style = {.width = *width, .colour = welcome, .is_terminal = true};
+  }
+  if (chosen_colour != ColourChoice::automatic) style.colour = chosen_colour == ColourChoice::always;
+  return style;
 }
 
 std::string Style::paint(std::string_view text, Tone tone) const {
@@ -40,8 +55,25 @@ std::string cut_to(std::string_view text, std::size_t width) {
   if (display_width(text) <= width) return std::string(text);
   auto end = text.begin();
   std::size_t used = 1;
-  for (auto next = end; (used += columns_of(utf8::unchecked::next(next))) <= width;) end = next;
+  for (auto next = end; next < text.end(); end = next) {
+    used += columns_of(utf8::unchecked::next(next));
+    if (used > width) break;
+  }
   return std::string(text.begin(), end) + "…";
+}
+
+std::string on_one_line(std::string text) {
+  std::ranges::replace_if(text, [](char letter) { return letter == '\n' || letter == '\r' || letter == '\t'; }, ' ');
+  return text;
+}
+
+std::string brief_duration(double seconds) {
+  const auto whole = static_cast<std::int64_t>(std::clamp(seconds, 0.0, 1e12));
+  const std::int64_t minutes = whole / 60;
+  const std::int64_t hours = minutes / 60;
+  if (minutes == 0) return formatted("{}s", whole);
+  if (hours == 0) return formatted("{}m", minutes);
+  return hours < 24 ? formatted("{}h{:02}m", hours, minutes % 60) : formatted("{}d{:02}h", hours / 24, hours % 24);
 }
 
 std::string wrapped(std::string_view text, std::size_t indent, std::size_t width) {

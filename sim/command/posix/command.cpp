@@ -9,6 +9,7 @@
 #include "os/host.hpp"
 #include "os/posix/command.hpp"
 #include "sources/recorded/recordings.hpp"
+#include "stage/motion.hpp"
 #include "stage/stage.hpp"
 
 namespace gpuscope::cli {
@@ -49,6 +50,7 @@ void put_first(const char* variable, const std::string& folder) {
 
 void prepare_folder(const std::string& folder, Machine machine, const std::string& fault_list) {
   const Faults faults = must(Faults::parse(fault_list, machine.gpus.size()));
+  if (stage::moves(machine)) stage::bring_to_present(machine);
   must(os::replace_file(folder + std::string(stage::machine_file),
                         to_snapshot(machine, {.full_commands = true, .one_line = true})));
   must(os::replace_file(folder + std::string(stage::faults_file), fault_list));

@@ -1,7 +1,5 @@
 #include <cmath>
 #include <filesystem>
-#include <fstream>
-#include <map>
 #include <set>
 
 #include "base/text.hpp"
@@ -9,26 +7,14 @@
 #include "model/bus_id.hpp"
 #include "model/installation.hpp"
 #include "model/names.hpp"
+#include "stage/posix/processes.hpp"
+#include "stage/posix/put.hpp"
 #include "stage/stage.hpp"
 
 namespace gpuscope::stage {
 namespace {
 
 namespace fs = std::filesystem;
-
-void put(const fs::path& path, const std::string& content) {
-  fs::create_directories(path.parent_path());
-  std::ofstream file;
-  file.exceptions(std::ios::failbit | std::ios::badbit);
-  file.open(path);
-  file << content << std::flush;
-}
-
-void put_link(const fs::path& path, const fs::path& target) {
-  fs::create_directories(path.parent_path());
-  fs::remove(path);
-  fs::create_symlink(target, path);
-}
 
 /// On one line, whatever the recording holds.
 std::string text_of(const Gpu& gpu, FieldId id, std::string_view otherwise = "") {
@@ -90,27 +76,6 @@ void write_cpus(const fs::path& root, const Machine& machine) {
     }
   }
   put(folder / "online", to_range_list({online.begin(), online.end()}));
-}
-
-void write_processes(const fs::path& root, const Machine& machine, const Faults& faults) {
-  const bool foreign = faults.has("container");
-  put_link(root / "proc/self/ns/pid", foreign ? "pid:[4026532201]" : "pid:[4026531836]");
-  std::map<std::string, std::size_t> uids;
-  std::string users;
-  for (const Gpu& gpu : machine.gpus) {
-    for (const Process& process :
-         faults.has("process-gone") ? std::vector<Process>() : gpu.processes.value_or(std::vector<Process>())) {
-      const fs::path folder = root / "proc" / std::to_string(process.pid);
-      const std::string arguments =
-          process.command.substr(std::min(process.command.size(), process.program.size() + 1));
-      put(folder / "cmdline", foreign ? "bystander" : process.program + '\0' + arguments + '\0');
-      if (process.user.empty()) continue;
-      const auto [user, is_new] = uids.emplace(process.user, 1000 + uids.size());
-      if (is_new) users += formatted("{}:x:{}:100::/:/bin/sh\n", printable(user->first), user->second);
-      put(folder / "status", formatted("Uid:\t{0}\t{0}\t{0}\t{0}\n", user->second));
-    }
-  }
-  put(root / "etc/passwd", users);
 }
 
 // Cards that a snapshot's driver did not count: those of other jobs, or all of a broken machine.

@@ -6,7 +6,8 @@
 
 namespace gpuscope {
 
-/// All that was read of a GPU and its MIG instances, in sections. What it does not support is left out.
-[[nodiscard]] std::string render_details(const Gpu& gpu, const Style& style);
+/// All that was read of GPUs and their MIG instances, in sections. What GPUs of one model have in common is shown
+/// once, and what they do not support is left out.
+[[nodiscard]] std::string render_details(std::span<const Gpu> gpus, const Style& style);
 
 }  // namespace gpuscope

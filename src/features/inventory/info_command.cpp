@@ -15,7 +15,7 @@ int run_info(const Arguments& arguments) {
   } else if (loaded.gpu_count() > 0) {
     std::vector<std::string> pages;
     for (const Machine& machine : loaded.machines) {
-      for (const Gpu& gpu : machine.gpus) pages.push_back(render_details(gpu, Style::of(stdout)));
+      if (!machine.gpus.empty()) pages.push_back(render_details(machine.gpus, Style::of(stdout)));
     }
     print_text(loaded.machines, join(pages, "\n"));
   }
@@ -34,6 +34,7 @@ extern const Command info_command{
     .summary = "everything known of each GPU",
     .description =
         "Shows every field that a GPU has, in sections, under the names that 'query' and --where take. "
+        "What GPUs of one model have in common is shown once. "
         "It starts CUDA to read the device attributes, and creates no context. Only --json and --csv verify the "
         "InfoROM's checksum, which is slow.",
     .options = {selection_options, source_options, format_options},

@@ -5,27 +5,34 @@
 namespace gpuscope::cli {
 namespace {
 
-// GPUs are worth listing even when the lock folder cannot be read.
-std::vector<Holder> live_holders(const Arguments& arguments) {
-  if (arguments.has(from_option)) return {};
-  auto found = holders();
-  if (!found) warn(found.error().message);
-  return std::move(found).value_or(std::vector<Holder>());
+/// Those of every machine, each with its host.
+Json holders_json(std::span<const Machine> machines, Reading<std::vector<Holder>> Machine::* list) {
+  Json::Array all;
+  for (const Machine& machine : machines) {
+    for (const Holder& holder : (machine.*list).value_or(std::vector<Holder>())) {
+      all.emplace_back(joined(holder_json(holder), {{"host", machine.host}}));
+    }
+  }
+  return all;
 }
 
 int run_list(const Arguments& arguments) {
-  Request request{{std::begin(overview_fields), std::end(overview_fields)}, {.instances = true, .processes = true}};
+  Request request{{std::begin(overview_fields), std::end(overview_fields)},
+                  {.instances = true, .processes = true, .owners = true, .reservations = true}};
   std::ranges::copy(usage_fields, std::back_inserter(request.fields));
   const LoadedMachines loaded = load_machines(arguments, std::move(request));
   const Format format = format_of(arguments);
-  if (format == Format::json && !arguments.has(from_option)) {
-    auto document = readings_json(loaded.machines, columns_of(overview_fields));
-    document.emplace_back("reservations", json_array(live_holders(arguments), holder_json));
+  if (format == Format::json) {
+    std::vector<Column> columns = columns_of(overview_fields);
+    if (loaded.fleet) columns.insert(columns.begin(), {"host", field("host")});
+    auto document = readings_json(loaded.machines, columns);
+    document.emplace_back("reservations", holders_json(loaded.machines, &Machine::reservations));
+    document.emplace_back("waiting", holders_json(loaded.machines, &Machine::waiting));
     print_json(std::move(document));
   } else if (format != Format::text) {
     print_readings(arguments, loaded, columns_of(overview_fields));
   } else if (loaded.gpu_count() > 0) {
-    print_text(loaded.machines, render_overview(loaded.machines, live_holders(arguments), Style::of(stdout)));
+    print_text(loaded.machines, render_overview(loaded.machines, Style::of(stdout)));
   }
   return loaded.listing_status();
 }
@@ -43,7 +50,8 @@ extern const Command list_command{
     .summary = "one line for each GPU (the default command)",
     .description =
         "Shows each GPU's index, its number inside CUDA, its name and compute capability, its memory, load, "
-        "temperature and power, and who uses it or has reserved it.",
+        "temperature and power, who uses it or has reserved it, and who is waiting. A GPU whose health is not ok is "
+        "marked.",
     .options = {selection_options, source_options, format_options},
     .examples = list_examples,
     .run = run_list};

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <gpuscope/reserve.hpp>
+#include <gpuscope/gpu.hpp>
 
 #include "output/style.hpp"
 
@@ -23,10 +23,11 @@ inline constexpr FieldId overview_fields[] = {field("index"),
                                               field("power.draw"),
                                               field("enforced.power.limit"),
                                               field("driver_version"),
-                                              field("cuda_version")};
+                                              field("cuda_version"),
+                                              field("health"),
+                                              field("health.findings")};
 
-/// One line for each GPU and MIG instance.
-[[nodiscard]] std::string render_overview(std::span<const Machine> machines, std::span<const Holder> holders,
-                                          const Style& style);
+/// One line for each GPU and MIG instance, and under them what is wrong, who has reserved what, and the queue.
+[[nodiscard]] std::string render_overview(std::span<const Machine> machines, const Style& style);
 
 }  // namespace gpuscope

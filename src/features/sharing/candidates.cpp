@@ -1,9 +1,11 @@
 #include "features/sharing/candidates.hpp"
 
 #include "base/text.hpp"
+#include "base/units.hpp"
 #include "model/names.hpp"
 #include "model/selection.hpp"
 #include "model/usage.hpp"
+#include "os/environment.hpp"
 
 namespace gpuscope {
 namespace {
@@ -30,7 +32,7 @@ constexpr Ailment ailments[] = {
 
 std::optional<Obstacle> health_obstacle(const Gpu& board) {
   if (const auto reason = reason_for_state(board)) {
-    return Obstacle{*reason == Reason::timed_out ? Availability::busy : Availability::never,
+    return Obstacle{*reason == Reason::timed_out ? Availability::busy : Availability::faulty,
                     std::string(to_string(*reason))};
   }
   if (board.get<"compute_mode">() == "prohibited")
@@ -49,9 +51,7 @@ Gpu at_its_best(const Gpu& gpu) {
   for (const auto& [id, reading] : gpu.entries()) {
     if (describe(id).changes != Changes::live) best.set(id, reading);
   }
-  const auto used = gpu.get<"memory.used">();
-  const auto left = gpu.get<"memory.free">();
-  if (used && left) best.set(field("memory.free"), *used + *left);
+  if (const auto usable = usable_memory(gpu)) best.set(field("memory.free"), *usable);
   return best;
 }
 
@@ -78,11 +78,29 @@ std::optional<Obstacle> program_obstacle(const Gpu& gpu, const PickOptions& want
   return Obstacle{Availability::never, "cannot run the program: " + judgement.reason};
 }
 
-std::optional<Obstacle> usage_obstacle(const Gpu& gpu, bool share) {
-  const auto usage = usage_of(gpu);
-  if (!usage) return std::nullopt;
-  if (share && gpu.get<"compute_mode">() != "exclusive_process") return Obstacle{Availability::shared, usage->evidence};
-  return Obstacle{usage->load_alone ? Availability::settling : Availability::busy, usage->evidence};
+std::optional<Obstacle> memory_obstacle(const Gpu& gpu, const PickOptions& wanted) {
+  if (!wanted.memory) return std::nullopt;
+  const auto usable = usable_memory(gpu);
+  if (!usable) return Obstacle{Availability::unfit, "its memory cannot be read"};
+  if (*wanted.memory <= *usable) return std::nullopt;
+  return Obstacle{Availability::never, formatted("has only {}", human_size(static_cast<double>(*usable)))};
+}
+
+// Schedulers name a job's GPUs in CUDA_VISIBLE_DEVICES, or show it no others.
+std::optional<Obstacle> allocation_obstacle(const Gpu& gpu, const CallerEnvironment& caller) {
+  if (!gpu.owners || caller.cuda.visible_devices || caller.in_pod) return std::nullopt;
+  const auto is_callers = [&](const Owner& owner) {
+    return owner.allocated && !caller.slurm_job.empty() && owner.workload.job == caller.slurm_job;
+  };
+  const auto given = std::ranges::find_if(*gpu.owners, &Owner::allocated);
+  if (given == gpu.owners->end() || std::ranges::any_of(*gpu.owners, is_callers)) return std::nullopt;
+  return Obstacle{Availability::busy, "allocated to " + owner_text(*given)};
+}
+
+Obstacle usage_obstacle(const Gpu& gpu, const std::optional<Usage>& usage, bool share) {
+  if (!usage) return {Availability::free, "free"};
+  if (share && gpu.get<"compute_mode">() != "exclusive_process") return {Availability::shared, usage->evidence};
+  return {usage->sign == Usage::Sign::load ? Availability::settling : Availability::busy, usage->evidence};
 }
 
 /// What CUDA_VISIBLE_DEVICES allows. To name a GPU is to allow all its instances, though CUDA would show only one.
@@ -127,30 +145,63 @@ std::string number_in_bus_order(const Gpu& gpu, const Machine& machine) {
   }));
 }
 
-Obstacle judge_candidate(const Gpu& gpu, const Gpu& board, const PickOptions& wanted, const JitSettings& jit) {
-  const auto health = health_obstacle(board);
-  if (!board.answers()) return *health;
-  if (!gpu.get<"uuid">()) return {Availability::never, "its UUID is unknown"};
-  if (gpu.is_instance() && wanted.by_index) return {Availability::never, "a MIG instance has no index, only a UUID"};
-  if (!gpu.is_instance() && gpu.get<"mig.mode.current">() == true)
-    return {Availability::never, "MIG is on, with no instance"};
+std::optional<Obstacle> mig_obstacle(const Gpu& gpu, const PickOptions& wanted) {
+  if (gpu.is_instance() && wanted.by_index)
+    return Obstacle{Availability::never, "a MIG instance has no index, only a UUID"};
+  if (gpu.is_instance() || gpu.get<"mig.mode.current">() != true) return std::nullopt;
+  return Obstacle{Availability::never, "MIG is on, with no instance"};
+}
 
-  const auto usage = usage_obstacle(gpu, wanted.share);
-  Obstacle worst = usage.value_or(Obstacle{Availability::free, "free"});
+void judge_candidate(Candidate& candidate, const Gpu& board, const PickOptions& wanted,
+                     const CallerEnvironment& caller) {
+  const Gpu& gpu = candidate.gpu;
+  const auto rule = [&](Obstacle obstacle) {
+    candidate.availability = obstacle.availability;
+    candidate.reason = std::move(obstacle.reason);
+  };
+  const auto health = health_obstacle(board);
+  if (!board.answers()) return rule(*health);
+  if (candidate.uuid.empty()) return rule({Availability::faulty, "its UUID is unknown"});
+
+  const auto usage = usage_of(gpu);
+  rule(usage_obstacle(gpu, usage, wanted.share));
+  candidate.only_in_use = !usage || usage->sign != Usage::Sign::failed_reading;
   for (const auto& obstacle :
-       {health, program_obstacle(gpu, wanted, jit), condition_obstacle(gpu, wanted.selection.where)}) {
-    if (obstacle && obstacle->availability > worst.availability) worst = *obstacle;
+       {mig_obstacle(gpu, wanted), health, program_obstacle(gpu, wanted, caller.jit), memory_obstacle(gpu, wanted),
+        condition_obstacle(gpu, wanted.selection.where), allocation_obstacle(gpu, caller)}) {
+    if (!obstacle) continue;
+    candidate.only_in_use = false;
+    if (obstacle->availability > candidate.availability) rule(*obstacle);
   }
   // What rules it out may well be that work's doing, so it is worth queueing for.
-  if (usage && worst.availability == Availability::unfit)
-    return {Availability::busy, usage->reason + "; " + worst.reason};
-  return worst;
+  if (usage && candidate.availability == Availability::unfit) {
+    rule({Availability::busy, formatted("{}; {}", usage->evidence, candidate.reason)});
+  }
 }
 
 }  // namespace
 
+CallerEnvironment CallerEnvironment::of_this_process(const PickOptions& wanted) {
+  CallerEnvironment caller{.cuda = cuda_environment(),
+                           .jit = JitSettings::from_environment(),
+                           .slurm_job = os::environment("SLURM_JOB_ID").value_or(""),
+                           .in_pod = os::environment("KUBERNETES_SERVICE_HOST").has_value()};
+  if (wanted.allowed) caller.cuda.visible_devices = wanted.allowed == "all" ? std::nullopt : wanted.allowed;
+  return caller;
+}
+
+std::optional<std::int64_t> usable_memory(const Gpu& gpu) {
+  const auto used = gpu.get<"memory.used">();
+  const auto left = gpu.get<"memory.free">();
+  return used && left ? std::optional(*used + *left) : std::nullopt;
+}
+
 Result<Request> request_for(const PickOptions& wanted, const CallerEnvironment& inherited) {
   if (wanted.count == 0) return bad_input("the number of GPUs must be at least 1");
+  if (wanted.memory && *wanted.memory <= 0) return bad_input("the memory to reserve must be more than nothing");
+  if (wanted.allowed && wanted.allowed != "all" && VisibleFilter::needs_ordinals({.visible_devices = wanted.allowed})) {
+    return bad_input("the allowed GPUs must be UUIDs or 'all', not {}", in_quotes(*wanted.allowed));
+  }
   auto fields = identifying_fields({.gpus = wanted.selection.gpus});
   if (!fields) return failure(fields.error());
   fields->add({field("index"), field("state"), field("name"), field("uuid"), field("pci.bus_id"), field("compute_cap"),
@@ -160,7 +211,9 @@ Result<Request> request_for(const PickOptions& wanted, const CallerEnvironment& 
   fields->add(wanted.selection.where.fields());
   for (const Ailment& ailment : ailments) fields->add(ailment.sign);
   if (VisibleFilter::needs_ordinals(inherited.cuda)) fields->add(field("cuda.ordinal"));
-  return Request{fields->ids(), {.instances = true, .processes = true, .peers = wanted.count > 1}};
+  return Request{fields->ids(),
+                 {.instances = true, .processes = true, .peers = wanted.count > 1, .owners = true},
+                 {.ignored_findings = wanted.selection.ignored_findings}};
 }
 
 Result<std::vector<Candidate>> candidates_in(const Machine& machine, const PickOptions& wanted,
@@ -181,12 +234,15 @@ Result<std::vector<Candidate>> candidates_in(const Machine& machine, const PickO
     for (const Gpu& gpu : row.instances.empty() ? std::span(&row, 1) : std::span(row.instances)) {
       if (std::ranges::any_of(candidates, [&](const Candidate& seen) { return seen.gpu.label() == gpu.label(); }))
         continue;
-      const auto [availability, reason] = filter.covers(gpu) || filter.covers(board)
-                                              ? judge_candidate(gpu, board, wanted, inherited.jit)
-                                              : Obstacle{Availability::never, "hidden by CUDA_VISIBLE_DEVICES"};
-      const std::string uuid = gpu.get<"uuid">().value_or("");
-      candidates.push_back(
-          {gpu, uuid, wanted.by_index ? number_in_bus_order(gpu, machine) : uuid, availability, reason});
+      Candidate& candidate = candidates.emplace_back(Candidate{.gpu = gpu, .uuid = gpu.get<"uuid">().value_or("")});
+      candidate.name_for_cuda = wanted.by_index ? number_in_bus_order(gpu, machine) : candidate.uuid;
+      // A GPU that does not answer may have no UUID by which to tell whether it is allowed.
+      if (filter.covers(gpu) || filter.covers(board) || !board.answers()) {
+        judge_candidate(candidate, board, wanted, inherited);
+      } else {
+        candidate.availability = Availability::never;
+        candidate.reason = "hidden by CUDA_VISIBLE_DEVICES";
+      }
     }
   }
   return candidates;

@@ -10,11 +10,13 @@ namespace gpuscope {
 /// Best first.
 enum class Availability {
   free,
+  packable,  ///< Others have reserved some of its memory, and have left enough
   shared,    ///< In use, which the options allow
   settling,  ///< Under load with no other sign of use
   busy,
-  unfit,  ///< Free, but a reading that may yet change rules it out
-  never,  ///< Waiting cannot help
+  unfit,   ///< Free, but a reading that may yet change rules it out
+  faulty,  ///< Lost, or its health has failed. Not worth starting to wait for, but the fault may pass
+  never,   ///< Waiting cannot help
 };
 
 /// A GPU or MIG instance, as judged for one request.
@@ -24,6 +26,8 @@ struct Candidate {
   std::string name_for_cuda;  ///< Its entry in CUDA_VISIBLE_DEVICES
   Availability availability = Availability::free;
   std::string reason;
+  bool only_in_use = false;  ///< Nothing rules it out but the work on it
+  std::int64_t room = 0;     ///< For a request that declares its memory, the bytes that are neither used nor declared
 
   [[nodiscard]] bool available() const { return availability <= Availability::shared; }
 };
@@ -32,10 +36,17 @@ struct Candidate {
 struct CallerEnvironment {
   CudaEnvironment cuda;
   JitSettings jit;
+  std::string slurm_job;
+  bool in_pod = false;
+
+  [[nodiscard]] static CallerEnvironment of_this_process(const PickOptions& wanted);
 };
 
 /// What candidates_in needs to have been read. It selects nothing: an index depends on the GPUs that are left out.
 [[nodiscard]] Result<Request> request_for(const PickOptions& wanted, const CallerEnvironment& inherited);
+
+/// What programs can have of its memory, when none is running.
+[[nodiscard]] std::optional<std::int64_t> usable_memory(const Gpu& gpu);
 
 /// Each GPU that the options select, with MIG instances in place of theirs.
 [[nodiscard]] Result<std::vector<Candidate>> candidates_in(const Machine& machine, const PickOptions& wanted,

@@ -42,6 +42,7 @@ PickOptions pick_options_of(const Arguments& arguments) {
     if (!condition) fail(bad_input("{}: {}", option.long_name(), condition.error().message));
     wanted.selection.where.add(*condition);
   }
+  wanted.memory = arguments.size(memory_option);
   wanted.program = program_of(arguments);
   return wanted;
 }

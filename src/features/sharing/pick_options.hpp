@@ -13,12 +13,13 @@ constexpr Option min_cc_option{"--min-cc", "X.Y", "short for --where 'cc>=X.Y'"}
 constexpr Option for_option{"--for", "PATH", "only GPUs that can run this program, library, wheel or folder",
                             Option::Takes::many};
 constexpr Option share_option{"--share", "", "a GPU that is in use will do, unless it is reserved"};
+constexpr Option memory_option{"--memory", "SIZE", "only this much of each GPU, so that small jobs share one"};
 constexpr Option ids_option{"--ids", "uuid|index", "name the GPUs by UUID (the default), or by number in bus order"};
 constexpr Option wait_option{"--wait", "DURATION", "wait until enough are free, for ever or for this long",
                              Option::Takes::optional_value};
 
 constexpr Option pick_options[] = {count_option, min_free_option, min_cc_option, for_option,
-                                   share_option, ids_option,      wait_option};
+                                   share_option, memory_option,   ids_option,    wait_option};
 
 [[nodiscard]] PickOptions pick_options_of(const Arguments& arguments);
 /// It says on standard error what is being waited for.

@@ -1,88 +1,125 @@
 #include "features/sharing/queue.hpp"
 
 #include "base/text.hpp"
+#include "base/units.hpp"
+#include "features/sharing/packing.hpp"
 #include "model/usage.hpp"
 #include "os/environment.hpp"
 
 namespace gpuscope {
 namespace {
 
-constexpr std::string_view holding = "held-";
-constexpr std::string_view waiting = "wait-";
+bool names_gpu(const Holder& holder, const std::string& uuid) { return std::ranges::count(holder.uuids, uuid) != 0; }
 
-/// Those that stand worse than `worst` keep the reason that they have.
-void mark_taken(std::vector<Candidate>& candidates, const Holder& holder, Availability worst, Availability availability,
-                std::string_view how) {
+void mark_taken(Candidate& candidate, Availability availability, std::string_view how, const Holder& holder) {
+  candidate.availability = availability;
+  candidate.reason = formatted("{} {}", how, who(holder.user, holder.program, holder.pid));
+}
+
+void apply_reservations(Candidate& candidate, std::span<const lock_folder::Entry> reservations,
+                        const PickOptions& wanted) {
+  if (candidate.availability > Availability::unfit) return;
+  std::vector<const Holder*> sharers;
+  bool excluded = false;
+  for (const auto& [name, holder] : reservations) {
+    if (!names_gpu(holder, candidate.uuid)) continue;
+    // The command that this process is part of will not end first.
+    const bool encloses = !name.empty() && name == os::environment(enclosing_variable);
+    const bool can_share = wanted.memory && holder.memory;
+    if (encloses && (!can_share || *wanted.memory > usable_memory(candidate.gpu).value_or(0) - *holder.memory)) {
+      return mark_taken(candidate, Availability::never, "reserved by the enclosing run of", holder);
+    }
+    if (can_share) {
+      sharers.push_back(&holder);
+    } else {
+      mark_taken(candidate, Availability::busy, holder.memory ? "reserved in part by" : "reserved by", holder);
+      excluded = true;
+    }
+  }
+  if (wanted.memory && !excluded) judge_room(candidate, sharers, wanted);
+}
+
+bool could_be_taken_soon(const Candidate& candidate) { return candidate.availability <= Availability::settling; }
+
+void apply_earlier_request(std::vector<Candidate>& candidates, const Holder& waiter) {
   for (Candidate& candidate : candidates) {
-    if (candidate.availability > worst || std::ranges::count(holder.uuids, candidate.uuid) == 0) continue;
-    candidate.availability = availability;
-    candidate.reason = formatted("{} {}", how, who(holder.user, holder.program, holder.pid));
+    if (waiter.stopped || !could_be_taken_soon(candidate) || !names_gpu(waiter, candidate.uuid)) continue;
+    mark_taken(candidate, Availability::busy, "promised to the earlier request of", waiter);
   }
 }
 
 }  // namespace
 
-Result<std::vector<ledger::Note>> held_notes() {
-  const auto names = ledger::names_starting(holding);
-  if (!names) return failure(names.error());
-  std::vector<ledger::Note> notes;
-  for (const auto& name : *names) {
-    auto note = ledger::read(name);
-    if (!note) return failure(note.error());
-    if (*note) notes.push_back(std::move(**note));
+std::vector<Candidate> after_recorded_others(std::vector<Candidate> candidates, const Machine& machine,
+                                             const PickOptions& wanted) {
+  std::vector<lock_folder::Entry> reservations;
+  for (Holder& holder : machine.reservations.value_or(std::vector<Holder>())) {
+    reservations.push_back({.holder = std::move(holder)});
   }
-  return notes;
+  for (Candidate& candidate : candidates) apply_reservations(candidate, reservations, wanted);
+  for (const Holder& waiter : machine.waiting.value_or(std::vector<Holder>()))
+    apply_earlier_request(candidates, waiter);
+  return candidates;
 }
 
 Result<std::vector<Candidate>> QueuePlace::after_others(std::vector<Candidate> candidates) {
-  const auto held = held_notes();
-  if (!held) return failure(held.error());
-  for (const ledger::Note& note : *held) {
-    // The command that this process is part of will not end first.
-    const bool encloses = note.name == os::environment(ledger::enclosing_variable);
-    mark_taken(candidates, note.holder, Availability::unfit, encloses ? Availability::never : Availability::busy,
-               encloses ? "reserved by the enclosing run of" : "reserved by");
-  }
+  const auto reservations = lock_folder::read_entries(lock_folder::Kind::reservation);
+  if (!reservations) return failure(reservations.error());
+  for (Candidate& candidate : candidates) apply_reservations(candidate, *reservations, wanted_);
 
-  auto earlier = ledger::names_starting(waiting);
+  auto earlier = lock_folder::names_of(lock_folder::Kind::waiter);
   if (!earlier) return failure(earlier.error());
   if (!ticket_.empty()) earlier->erase(std::ranges::lower_bound(*earlier, ticket_), earlier->end());
   ahead_ = earlier->size();
   for (const auto& name : *earlier) {
-    if (std::ranges::none_of(candidates,
-                             [](const Candidate& one) { return one.availability <= Availability::settling; }))
-      break;
-    const auto note = ledger::read(name);
-    if (!note) return failure(note.error());
-    if (*note && !(*note)->stopped) {
-      mark_taken(candidates, (*note)->holder, Availability::settling, Availability::busy,
-                 "promised to the earlier request of");
-    } else {
-      --ahead_;
-    }
+    if (std::ranges::none_of(candidates, could_be_taken_soon)) break;
+    const auto entry = lock_folder::read_entry(name);
+    if (!entry) return failure(entry.error());
+    if (*entry) apply_earlier_request(candidates, (*entry)->holder);
+    if (!*entry || (*entry)->holder.stopped) --ahead_;
   }
   return candidates;
 }
 
-Result<void> QueuePlace::wait_for(std::span<const Candidate> candidates, const std::string& title) {
-  std::vector<std::string> wanted;
+Result<void> QueuePlace::wait_for(std::span<const Candidate> candidates) {
+  // It keeps its claim to a GPU that has a fault or is out of sight, so that nobody overtakes it when that comes back.
+  std::vector<std::string> uuids = waiter_.uuids;
   for (const Candidate& candidate : candidates) {
-    if (candidate.availability <= Availability::busy) wanted.push_back(candidate.uuid);
+    if (candidate.availability > Availability::busy) {
+      if (candidate.availability != Availability::faulty) std::erase(uuids, candidate.uuid);
+    } else if (!candidate.uuid.empty() && std::ranges::count(uuids, candidate.uuid) == 0) {
+      uuids.push_back(candidate.uuid);
+    }
   }
-  if (note_ && wanted == wanted_) return {};
-  // This clock is the same for every process of the machine, and is never set back.
-  if (ticket_.empty())
-    ticket_ = formatted("{}{:020}-", waiting, std::chrono::steady_clock::now().time_since_epoch().count());
-  return ledger::post(ticket_, wanted, title).map([&](auto note) {
-    note_ = std::move(note);
-    wanted_ = std::move(wanted);
-  });
+  if (entry_ && uuids == waiter_.uuids) return {};
+  if (ticket_.empty()) {
+    ticket_ = lock_folder::new_queue_ticket();
+    waiter_ = holder_from_now({});
+  }
+  waiter_.uuids = std::move(uuids);
+  auto entry = lock_folder::add_entry(ticket_, waiter_);
+  if (!entry) return failure(entry.error());
+  entry_ = std::move(*entry);
+  return {};
 }
 
-Result<std::shared_ptr<Reservation::Hold>> QueuePlace::take(const std::vector<std::string>& uuids,
-                                                            const std::string& title) {
-  note_.reset();
-  return ledger::post(std::string(holding), uuids, title);
+Result<std::shared_ptr<Reservation::Hold>> QueuePlace::take(std::vector<std::string> uuids) {
+  entry_.reset();
+  auto entry = lock_folder::add_entry("", holder_from_now(std::move(uuids)));
+  if (!entry) return failure(entry.error());
+  return std::make_shared<Reservation::Hold>(Reservation::Hold{std::move(*entry)});
+}
+
+Holder QueuePlace::holder_from_now(std::vector<std::string> uuids) const {
+  return {.uuids = std::move(uuids),
+          .program = wanted_.title,
+          .since = timestamp(std::chrono::system_clock::now()),
+          .count = static_cast<std::int64_t>(wanted_.count),
+          .memory = wanted_.memory};
+}
+
+void QueuePlace::show_alive() const {
+  if (entry_) entry_->show_alive();
 }
 
 std::chrono::milliseconds QueuePlace::pause() const {

@@ -16,11 +16,14 @@ using Members = std::vector<std::size_t>;
 /// Less is better, member by member.
 struct Penalty {
   int shared = 0;
+  int warnings = 0;
+  int unpacked = 0;  ///< GPUs that nobody has a share of yet, and that could still go to a large job
   bool instances = false;
   int unlike_pairs = 0;
   int farthest = std::numeric_limits<int>::min();
   int distances = 0;
   int displays = 0;
+  std::int64_t spare_room = 0;  ///< The tightest fit wastes least
   std::int64_t memory_lacking = 0;
   std::int64_t age = 0;
 
@@ -42,8 +45,11 @@ class SetScorer {
       const auto capability = gpu.get<"compute_cap">().value_or(Version(0, 0));
       // In whole GiB, so that the driver's small change does not decide between equal cards.
       Traits& traits = traits_.emplace_back(Traits{{.shared = candidate.availability == Availability::shared,
+                                                    .warnings = gpu.health() == Health::warning,
+                                                    .unpacked = candidate.availability != Availability::packable,
                                                     .instances = gpu.is_instance(),
                                                     .displays = drives_display(gpu),
+                                                    .spare_room = candidate.room >> 30,
                                                     .memory_lacking = -(gpu.get<"memory.free">().value_or(0) >> 30),
                                                     .age = -(capability.part(0) * 10 + capability.part(1))},
                                                    gpu.get<"name">().value_or("")});
@@ -54,6 +60,9 @@ class SetScorer {
   [[nodiscard]] Penalty with(Penalty sum, const Members& members, std::size_t newcomer) const {
     const auto& [own, model, distances] = traits_[newcomer];
     sum.shared += own.shared;
+    sum.warnings += own.warnings;
+    sum.unpacked += own.unpacked;
+    sum.spare_room += own.spare_room;
     sum.instances = own.instances;
     sum.displays += own.displays;
     sum.memory_lacking += own.memory_lacking;
@@ -79,7 +88,7 @@ class SetScorer {
 using Ranking = std::set<std::pair<Penalty, Members>>;
 
 // Grows sets a GPU at a time and keeps the best of each size. Up to ten GPUs, that is every set there is.
-Ranking rank_sets(const SetScorer& judge, const Members& pool, std::size_t count) {
+Ranking rank_sets(const SetScorer& scorer, const Members& pool, std::size_t count) {
   constexpr std::size_t sets_kept = 252;
   Ranking sets{{Penalty(), Members()}};
   for (std::size_t size = 0; size < count; ++size) {
@@ -89,7 +98,7 @@ Ranking rank_sets(const SetScorer& judge, const Members& pool, std::size_t count
         if (std::ranges::binary_search(members, newcomer)) continue;
         Members larger = members;
         larger.insert(std::ranges::lower_bound(larger, newcomer), newcomer);
-        grown.emplace(judge.with(penalty, members, newcomer), std::move(larger));
+        grown.emplace(scorer.with(penalty, members, newcomer), std::move(larger));
         if (grown.size() > sets_kept) grown.erase(std::prev(grown.end()));
       }
     }
@@ -114,9 +123,9 @@ std::size_t most_together(std::span<const Candidate> candidates, Availability wo
 
 std::vector<const Candidate*> best_set(std::span<const Candidate> candidates, std::size_t count) {
   if (most_together(candidates, Availability::shared) < count) return {};
-  const SetScorer judge(candidates);
-  Ranking sets = rank_sets(judge, pool_of(candidates, Availability::shared, false), count);
-  sets.merge(rank_sets(judge, pool_of(candidates, Availability::shared, true), count));
+  const SetScorer scorer(candidates);
+  Ranking sets = rank_sets(scorer, pool_of(candidates, Availability::shared, false), count);
+  sets.merge(rank_sets(scorer, pool_of(candidates, Availability::shared, true), count));
   std::vector<const Candidate*> best;
   for (const std::size_t member : sets.begin()->second) best.push_back(&candidates[member]);
   return best;
@@ -125,11 +134,10 @@ std::vector<const Candidate*> best_set(std::span<const Candidate> candidates, st
 std::string shortage(std::span<const Candidate> candidates, std::size_t count) {
   const std::size_t possible = most_together(candidates, Availability::unfit);
   const std::size_t found = possible < count ? possible : most_together(candidates, Availability::shared);
-  std::string text =
-      formatted("{} wanted, and {} {}", counted(count, "GPU"), found == 0 ? "none" : formatted("only {}", found),
-                possible < count ? "could ever match"
-                : found > 1      ? "are free"
-                                 : "is free");
+  std::string_view state = found > 1 ? "are free" : "is free";
+  if (possible < count) state = "could ever match";
+  std::string text = formatted("{} wanted, and {} {}", counted(count, "GPU"),
+                               found == 0 ? "none" : formatted("only {}", found), state);
   for (const Candidate& candidate : candidates) {
     text += formatted("\n  {}: {}", candidate.gpu.label(), printable(candidate.reason));
   }

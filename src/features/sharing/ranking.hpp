@@ -8,8 +8,9 @@ namespace gpuscope {
 /// never both.
 [[nodiscard]] std::size_t most_together(std::span<const Candidate> candidates, Availability worst);
 
-/// The best available set, in the candidates' order; empty if there are too few. Idle beats shared, then come like
-/// models, the best links, no display, the most free memory and the newest generation.
+/// The best available set, in the candidates' order; empty if there are too few. Idle beats shared, and healthy beats
+/// a warning. Then come GPUs that are already being packed, like models, the best links, no display, the tightest fit
+/// for declared memory, the most free memory and the newest generation.
 [[nodiscard]] std::vector<const Candidate*> best_set(std::span<const Candidate> candidates, std::size_t count);
 
 /// Why there are too few: a line in all, and a line for each candidate.

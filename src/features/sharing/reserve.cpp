@@ -4,7 +4,6 @@
 #include "base/text.hpp"
 #include "base/units.hpp"
 #include "base/without_throwing.hpp"
-#include "features/sharing/public.hpp"
 #include "features/sharing/queue.hpp"
 #include "features/sharing/ranking.hpp"
 #include "model/visible_devices.hpp"
@@ -33,8 +32,7 @@ struct GpuSurvey {
 };
 
 Result<GpuSurvey> survey_gpus(const System& system, const PickOptions& wanted) {
-  const auto inherited =
-      system.is_live() ? CallerEnvironment{cuda_environment(), JitSettings::from_environment()} : CallerEnvironment();
+  const auto inherited = system.is_live() ? CallerEnvironment::of_this_process(wanted) : CallerEnvironment();
   auto machine = request_for(wanted, inherited).and_then([&](const Request& request) { return system.read(request); });
   if (!machine) return failure(machine.error());
   auto candidates = candidates_in(*machine, wanted, inherited);
@@ -48,16 +46,23 @@ class GpuAllocator {
   enum class Mode { pick, reserve };
 
   GpuAllocator(const System& system, const PickOptions& wanted, const WaitOptions& wait, Mode mode)
-      : system_(system), wanted_(wanted), wait_(wait), holds_(mode == Mode::reserve) {}
+      : system_(system), wanted_(wanted), wait_(wait), holds_(mode == Mode::reserve), place_(wanted) {}
 
   Result<Reservation> allocate() {
     for (;;) {
-      const auto survey = survey_gpus(system_, wanted_);
-      if (!survey) return failure(survey.error());
-      auto attempt = try_to_take(*survey);
-      if (!attempt) return failure(attempt.error());
-      if (*attempt) return std::move(**attempt);
-      if (auto waited = wait_for_a_change(*survey); !waited) return failure(waited.error());
+      const auto survey = survey_gpus(has_waited_ ? system_.with_timeout(timeout_of_later_survey()) : system_, wanted_);
+      if (survey) {
+        auto attempt = try_to_take(*survey);
+        if (!attempt) return failure(attempt.error());
+        if (*attempt) return std::move(**attempt);
+      } else {
+        if (!fault_may_yet_pass()) return failure(survey.error());
+        obstacles_ = survey.error().message;
+        if (waited() >= wait_.limit) return given_up();
+      }
+      has_waited_ = true;
+      const auto candidates = survey ? std::span(survey->candidates) : std::span<const Candidate>();
+      if (auto changed = wait_for_a_change(candidates); !changed) return failure(changed.error());
     }
   }
 
@@ -66,50 +71,94 @@ class GpuAllocator {
   static constexpr auto load_lag = 1200ms;  // The driver averages load over up to a second.
   static constexpr auto shortest_between_surveys = 250ms;
   static constexpr auto longest_between_surveys = 10s;
+  static constexpr auto longest_passing_fault = 60s;  // Long enough for a GPU to be reset.
 
   /// Nothing if the request is to wait.
   Result<std::optional<Reservation>> try_to_take(const GpuSurvey& survey) {
-    const auto turn = holds_ ? ledger::take_turn() : ledger::Turn();
-    if (!turn) return failure(turn.error());
-    const auto candidates = system_.is_live() ? place_.after_others(survey.candidates) : survey.candidates;
+    const auto lock = holds_ ? lock_folder::lock([&] { return keep_trying_to_lock(); }) : lock_folder::Lock();
+    if (!lock) return failure(lock.error());
+    if (holds_ && !*lock) return given_up();
+    const auto candidates = system_.is_live() ? place_.after_others(survey.candidates)
+                                              : after_recorded_others(survey.candidates, survey.machine, wanted_);
     if (!candidates) return failure(candidates.error());
 
     if (const auto chosen = best_set(*candidates, wanted_.count); !chosen.empty()) {
       if (!holds_) return Reservation(survey.choice_of(chosen), nullptr);
       std::vector<std::string> uuids(chosen.size());
       std::ranges::transform(chosen, uuids.begin(), &Candidate::uuid);
-      auto hold = place_.take(uuids, wanted_.title);
+      auto hold = place_.take(std::move(uuids));
       if (!hold) return failure(hold.error());
       return Reservation(survey.choice_of(chosen), std::move(*hold));
     }
+
     obstacles_ = shortage(*candidates, wanted_.count);
+    if (most_together(*candidates, Availability::unfit) >= wanted_.count) {
+      fault_since_.reset();
+    } else if (std::ranges::count(*candidates, Availability::faulty, &Candidate::availability) == 0 ||
+               !fault_may_yet_pass()) {
+      return failure(ErrorKind::no_match, obstacles_);
+    }
     // Even with no wait, one job may follow straight on another whose load has yet to fade.
     const bool settling =
         holds_ && most_together(*candidates, Availability::settling) >= wanted_.count && waited() < load_lag;
-    if (most_together(*candidates, Availability::unfit) < wanted_.count)
-      return failure(ErrorKind::no_match, obstacles_);
     if (waited() >= wait_.limit && !settling) return given_up();
     if (!holds_) return std::nullopt;
-    return place_.wait_for(*candidates, wanted_.title).map([] { return std::optional<Reservation>(); });
+    return place_.wait_for(*candidates).map([] { return std::optional<Reservation>(); });
   }
 
   /// Watches the lock folder, which is cheap, until it is worth asking the driver again.
-  Result<void> wait_for_a_change(const GpuSurvey& survey) {
-    auto if_all_were_free = survey.candidates;
-    for (Candidate& candidate : if_all_were_free)
-      candidate.availability =
-          candidate.availability == Availability::never ? candidate.availability : Availability::free;
-    const bool gpus_are_busy = most_together(survey.candidates, Availability::shared) < wanted_.count;
-    for (const auto looked = Clock::now(); Clock::now() - looked < longest_between_surveys;) {
-      if (wait_.limit > 0s && wait_.keep_waiting && !wait_.keep_waiting(obstacles_)) return given_up();
-      std::this_thread::sleep_for(place_.pause());
+  Result<void> wait_for_a_change(std::span<const Candidate> candidates) {
+    std::vector<Candidate> if_all_were_free(candidates.begin(), candidates.end());
+    for (Candidate& candidate : if_all_were_free) {
+      if (candidate.availability == Availability::never) continue;
+      candidate.availability = Availability::free;
+      // A job that ends gives back memory that this survey still shows as used.
+      if (const auto usable = usable_memory(candidate.gpu)) {
+        candidate.gpu.set(field("memory.used"), std::int64_t{0});
+        candidate.gpu.set(field("memory.free"), *usable);
+        candidate.gpu.processes.emplace();
+      }
+    }
+    // Memory that is used without being declared shows only in a survey.
+    const bool gpus_are_busy = wanted_.memory || most_together(candidates, Availability::shared) < wanted_.count;
+    for (const auto surveyed = Clock::now(); Clock::now() - surveyed < longest_between_surveys;) {
+      if (!caller_keeps_waiting()) return given_up();
+      place_.show_alive();
+      const std::chrono::nanoseconds pause = place_.pause();
+      std::this_thread::sleep_for(wait_.limit > waited() ? std::min(pause, wait_.limit - waited()) : pause);
       if (waited() >= wait_.limit) break;
       const auto left = place_.after_others(if_all_were_free);
       if (!left) return failure(left.error());
-      const bool rested = !gpus_are_busy || Clock::now() - looked >= shortest_between_surveys;
-      if (rested && most_together(*left, Availability::free) >= wanted_.count) break;
+      const bool may_survey = !gpus_are_busy || Clock::now() - surveyed >= shortest_between_surveys;
+      if (may_survey && (fault_since_ || most_together(*left, Availability::shared) >= wanted_.count)) break;
     }
     return {};
+  }
+
+  /// A request that is already waiting keeps its place through a fault, for a while. A new one is refused at once.
+  [[nodiscard]] bool fault_may_yet_pass() {
+    if (!fault_since_) fault_since_ = Clock::now();
+    return has_waited_ && Clock::now() - *fault_since_ < longest_passing_fault;
+  }
+
+  [[nodiscard]] bool keep_trying_to_lock() {
+    constexpr auto usual_turn = 250ms;  // Others have the lock for a millisecond each.
+    place_.show_alive();
+    if (wait_.limit == 0s || waited() < usual_turn) return true;
+    if (obstacles_.empty()) obstacles_ = "another process keeps the lock folder locked";
+    return waited() - usual_turn < wait_.limit && caller_keeps_waiting();
+  }
+
+  [[nodiscard]] bool caller_keeps_waiting() const {
+    return wait_.limit == 0s || !wait_.keep_waiting || wait_.keep_waiting(obstacles_);
+  }
+
+  /// A driver that hangs must not make the wait much longer than was asked.
+  [[nodiscard]] std::chrono::nanoseconds timeout_of_later_survey() const {
+    const auto timeout = system_.options().timeout;
+    if (wait_.limit == WaitOptions::unlimited) return timeout;
+    const auto left = std::max<std::chrono::nanoseconds>(wait_.limit - waited(), 1s);
+    return timeout == 0s ? left : std::min(timeout, left);
   }
 
   [[nodiscard]] std::chrono::nanoseconds waited() const { return Clock::now() - start_; }
@@ -126,6 +175,8 @@ class GpuAllocator {
   Clock::time_point start_ = Clock::now();
   QueuePlace place_;
   std::string obstacles_;
+  bool has_waited_ = false;
+  std::optional<Clock::time_point> fault_since_;
 };
 
 }  // namespace
@@ -141,25 +192,8 @@ Result<Reservation> reserve(const System& system, const PickOptions& wanted, con
   return without_throwing([&] { return GpuAllocator(system, wanted, wait, GpuAllocator::Mode::reserve).allocate(); });
 }
 
-void Reservation::hand_over() const {
-  if (hold_) ledger::hand_over(*hold_, choice_);
-}
-
 Result<std::vector<Holder>> holders() {
-  return without_throwing([] {
-    return held_notes().map([](const std::vector<ledger::Note>& notes) {
-      std::vector<Holder> found(notes.size());
-      std::ranges::transform(notes, found.begin(), &ledger::Note::holder);
-      return found;
-    });
-  });
-}
-
-const Holder* holder_of(const Gpu& gpu, std::span<const Holder> holders) {
-  const auto uuid = gpu.get<"uuid">();
-  const auto found = std::ranges::find_if(
-      holders, [&](const Holder& holder) { return uuid && std::ranges::count(holder.uuids, *uuid) != 0; });
-  return found == holders.end() ? nullptr : &*found;
+  return without_throwing([] { return lock_folder::read_holders(lock_folder::Kind::reservation); });
 }
 
 }  // namespace gpuscope

@@ -1,5 +1,4 @@
 #include "base/text.hpp"
-#include "features/sharing/public.hpp"
 #include "features/top/panels.hpp"
 #include "model/names.hpp"
 #include "model/usage.hpp"
@@ -7,6 +6,13 @@
 
 namespace gpuscope::top {
 namespace {
+
+const Holder* holder_of(const Gpu& gpu, const std::vector<Holder>& holders) {
+  const auto found = std::ranges::find_if(holders, [&](const Holder& holder) {
+    return std::ranges::count(holder.uuids, gpu.get<"uuid">().value_or("")) != 0;
+  });
+  return found == holders.end() ? nullptr : &*found;
+}
 
 struct Throttle {
   std::string_view reason;

@@ -1,5 +1,4 @@
 #include "base/text.hpp"
-#include "features/sharing/public.hpp"
 #include "features/top/panels.hpp"
 #include "output/readings.hpp"
 

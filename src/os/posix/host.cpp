@@ -8,17 +8,6 @@
 #include "os/files.hpp"
 
 namespace gpuscope::os {
-namespace {
-
-// The driver may give the host's pids. In a container, one is believed only if that process does hold a GPU.
-bool pid_is_ours(const std::string& folder) {
-  if (sees_host_pids()) return true;
-  return std::ranges::any_of(list_folder(folder + "/fd"), [&](const std::string& descriptor) {
-    return link_target(folder + "/fd/" + descriptor).starts_with("/dev/nvidia");
-  });
-}
-
-}  // namespace
 
 std::string sysroot() { return environment("GPUSCOPE_SYSROOT").value_or(""); }
 
@@ -49,26 +38,6 @@ std::string user_name(std::int64_t uid) {
   }
   if (found == nullptr) getpwuid_r(static_cast<uid_t>(uid), &entry, strings, sizeof strings, &found);
   return found != nullptr ? found->pw_name : std::to_string(uid);
-}
-
-void identify(Process& process) {
-  const std::string folder = formatted("{}/proc/{}", sysroot(), process.pid);
-  if (!pid_is_ours(folder)) return;
-
-  const std::string status = read_attribute(folder + "/status").value_or("");
-  for (const auto line : split(status, '\n')) {
-    const auto uid = line.starts_with("Uid:\t") ? parse_integer(split(line, '\t')[1]) : std::nullopt;
-    if (uid) process.user = user_name(*uid);
-  }
-
-  constexpr std::size_t longest_command = 4096;
-  std::string command = read_attribute(folder + "/cmdline").value_or("").substr(0, longest_command);
-  command.erase(command.find_last_not_of('\0') + 1);
-  // A program that sets its own title runs its arguments into one string with its name.
-  const bool one_string = command.find('\0') == std::string::npos;
-  process.program = command.substr(0, command.find(one_string ? ' ' : '\0'));
-  std::ranges::replace(command, '\0', ' ');
-  process.command = std::move(command);
 }
 
 }  // namespace gpuscope::os

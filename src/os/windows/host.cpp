@@ -30,11 +30,12 @@ std::string executable_path() { return image_of(GetCurrentProcess()); }
 
 std::string user_name(std::int64_t uid) { return std::to_string(uid); }
 
-void identify(Process& process) {
-  HANDLE handle = OpenProcess(PROCESS_QUERY_LIMITED_INFORMATION, FALSE, static_cast<DWORD>(process.pid));
-  if (handle == nullptr) return;
-  process.command = process.program = image_of(handle);
+std::string executable_of(std::int64_t pid) {
+  HANDLE handle = OpenProcess(PROCESS_QUERY_LIMITED_INFORMATION, FALSE, static_cast<DWORD>(pid));
+  if (handle == nullptr) return "";
+  std::string image = image_of(handle);
   CloseHandle(handle);
+  return image;
 }
 
 }  // namespace gpuscope::os

@@ -1,4 +1,5 @@
 #include "base/text.hpp"
+#include "base/units.hpp"
 #include "cli/load_machines.hpp"
 #include "features/sharing/pick_options.hpp"
 #include "os/posix/command.hpp"
@@ -15,6 +16,10 @@ int run_run(const Arguments& arguments) {
   const auto reservation = reserve(system_of(arguments), wanted, wait);
   if (!reservation) refuse(reservation.error(), Exit::own_failure);
   warn_about(reservation->choice());
+  if (wanted.memory) {
+    warn(formatted("reserved {} on a GPU that others may share; nothing enforces the limit",
+                   human_size(static_cast<double>(*wanted.memory))));
+  }
 
   reservation->hand_over();
   const Error error = os::become(arguments.command);
@@ -25,6 +30,7 @@ int run_run(const Arguments& arguments) {
 constexpr Example run_examples[] = {
     {"-- python train.py", "on the best free GPU"},
     {"-n 4 --wait -- torchrun --nproc-per-node 4 train.py", "queue for four"},
+    {"--memory 10GiB --wait -- python evaluate.py", "share a GPU with other small jobs"},
     {"--min-cc 8.0 --wait=2h -- ./job", "give up after two hours"},
 };
 
@@ -36,8 +42,9 @@ extern const Command run_command{
     .summary = "run a command on free GPUs, reserved for it",
     .description =
         "Picks GPUs as 'gpuscope pick' does, reserves them, sets CUDA_VISIBLE_DEVICES, and becomes the command. The "
-        "reservation ends when the command does, and binds only others who use gpuscope. Exits as the command does, "
-        "or 125 if it gets no GPUs.",
+        "reservation ends when the command does, and binds only others who use gpuscope. With --memory, jobs "
+        "are packed by what they declare, and nothing enforces it. Exits as the command does, or 125 if it gets no "
+        "GPUs.",
     .options = {pick_options, selection_options, source_options},
     .examples = run_examples,
     .run = run_run,

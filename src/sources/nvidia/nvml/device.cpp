@@ -4,7 +4,6 @@
 
 #include "base/text.hpp"
 #include "model/names.hpp"
-#include "os/host.hpp"
 #include "sources/nvidia/kernel/driver_files.hpp"
 #include "sources/nvidia/nvml/lists.hpp"
 #include "sources/nvidia/nvml/rows.hpp"
@@ -92,11 +91,10 @@ void report_shared_memory(Gpu& gpu, const Reading<Value>& own_memory, const Read
   }
 }
 
-Reading<std::vector<Process>> read_named_processes(const Api& api, Device device, ProcessLoads* loads) {
+Reading<std::vector<Process>> read_processes_and_loads(const Api& api, Device device, ProcessLoads* loads) {
   auto processes = read_processes(api, device);
   if (!processes) return processes;
   if (loads != nullptr) loads->add_to(*processes, api, device);
-  for (Process& process : *processes) os::identify(process);
   return processes;
 }
 
@@ -185,7 +183,7 @@ void DeviceReader::read_lists(Calls& calls, const FieldSet& wanted, const Lists&
   }
   if (lists.processes)
     report(&Gpu::processes,
-           read_named_processes(calls.api, calls.device, lists.process_load ? &process_loads_ : nullptr));
+           read_processes_and_loads(calls.api, calls.device, lists.process_load ? &process_loads_ : nullptr));
 }
 
 std::vector<Gpu> DeviceReader::read_instances(Device device, const FieldSet& wanted, const Lists& lists) const {
@@ -209,7 +207,7 @@ std::vector<Gpu> DeviceReader::read_instances(Device device, const FieldSet& wan
         return start == std::string::npos ? no_reading(Reason::not_supported) : Reading<Value>(text.substr(start + 4));
       }));
     }
-    if (lists.processes) instance.processes = read_named_processes(*api_, *part, nullptr);  // MIG has no loads.
+    if (lists.processes) instance.processes = read_processes_and_loads(*api_, *part, nullptr);  // MIG has no loads.
   }
   return instances;
 }

@@ -1,0 +1,218 @@
+#include "system/lock_folder.hpp"
+
+#include <fcntl.h>
+#include <sys/file.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+
+#include <cstring>
+#include <filesystem>
+#include <thread>
+
+#include "base/json.hpp"
+#include "base/text.hpp"
+#include "base/units.hpp"
+#include "os/deadline_thread.hpp"
+#include "os/environment.hpp"
+#include "os/host.hpp"
+#include "os/posix/descriptor.hpp"
+#include "system/posix/lock_guardian.hpp"
+#include "system/posix/process_identity.hpp"
+
+namespace gpuscope::lock_folder {
+namespace {
+
+constexpr std::string_view reservation_prefix = "held-";
+constexpr std::string_view waiter_prefix = "wait-";
+constexpr std::chrono::seconds longest_lock(30);
+constexpr off_t largest_entry = 64 * 1024;
+/// A waiter that cannot be seen, and has shown no sign of life for this long, is taken to be stopped.
+constexpr std::chrono::seconds longest_silence(3);
+/// After this long, a file that nobody has locked or touched is a leftover, even if its process cannot be seen.
+constexpr std::chrono::hours oldest_leftover(24);
+
+std::string chosen_folder() { return os::environment("GPUSCOPE_LOCK_DIR").value_or(""); }
+
+// Every user must arrive at the same folder, so this goes by the mode and not by what this user may do.
+std::filesystem::path folder_path() {
+  if (auto chosen = chosen_folder(); !chosen.empty()) return chosen;
+  struct stat facts = {};
+  return stat("/run/lock", &facts) == 0 && (facts.st_mode & S_IWOTH) != 0 ? "/run/lock/gpuscope" : "/dev/shm/gpuscope";
+}
+
+tl::unexpected<Error> unusable(const std::string& cause = std::strerror(errno)) {
+  return failure(
+      ErrorKind::system,
+      formatted("cannot use the lock folder '{}': {}; GPUSCOPE_LOCK_DIR names another, which all users must share",
+                printable(folder_path().string()), cause));
+}
+
+template <class T>
+std::optional<T> value_in(const Json& object, std::string_view key) {
+  const T* value = object[key].as<T>();
+  return value != nullptr ? std::optional(*value) : std::nullopt;
+}
+
+class LockedFile : public OwnEntry {
+ public:
+  LockedFile(std::filesystem::path path, os::Descriptor file) : path_(std::move(path)), file_(std::move(file)) {}
+  LockedFile(const LockedFile&) = delete;
+  LockedFile& operator=(const LockedFile&) = delete;
+  ~LockedFile() override {
+    if (mapping_ != MAP_FAILED) munmap(mapping_, 1);
+    if (getpid() != owner_) return;
+    unlink(path_.c_str());
+    flock(file_.number(), LOCK_UN);  // Closing would not do it while a forked child has the descriptor too.
+  }
+
+  [[nodiscard]] bool fill(std::string_view content) {
+    // Locked before it is written, so that nobody can take it for a leftover.
+    if (flock(file_.number(), LOCK_EX) != 0 || fchmod(file_.number(), 0644) != 0) return false;
+    // A mapping keeps the lock even if the host program closes every descriptor.
+    mapping_ = mmap(nullptr, 1, PROT_READ, MAP_SHARED, file_.number(), 0);
+    return file_.write_all(content);
+  }
+
+  [[nodiscard]] std::string name() const override { return path_.filename(); }
+
+  void show_alive() const override { futimens(file_.number(), nullptr); }
+
+  void keep_across_exec() const override {
+    start_lock_guardian(file_.number(), path_.c_str());
+    // The program gets the lock too, in case the guardian is killed. The number stays below 64: to grow the table of
+    // descriptors, the kernel makes a process with threads wait some 15 ms.
+    constexpr int above_those_that_scripts_use = 50;
+    if (fcntl(file_.number(), F_DUPFD, above_those_that_scripts_use) < 0) fcntl(file_.number(), F_SETFD, 0);
+  }
+
+ private:
+  std::filesystem::path path_;
+  os::Descriptor file_;
+  void* mapping_ = MAP_FAILED;
+  pid_t owner_ = getpid();
+};
+
+/// Asks /proc first, since a lock can be leaked to a child. The lock speaks for processes that cannot be seen from here.
+ProcessIdentity::Status status_of(const Json& entry, const os::Descriptor& file, const struct stat& facts,
+                                  const std::filesystem::path& path) {
+  using enum ProcessIdentity::Status;
+  const ProcessIdentity process{.pid = value_in<std::int64_t>(entry, "pid").value_or(0),
+                                .started = value_in<std::string>(entry, "started").value_or(""),
+                                .namespaces = value_in<std::string>(entry, "world").value_or("")};
+  const auto seen = process.status();
+  if (seen == ended) unlink(path.c_str());
+  if (seen != unknown) return seen;
+
+  const auto untouched_for = std::chrono::system_clock::now() - std::chrono::system_clock::from_time_t(facts.st_mtime);
+  if (flock(file.number(), LOCK_SH | LOCK_NB) != 0) {
+    const bool shows_life = value_in<bool>(entry, "heartbeat").value_or(false);
+    return shows_life && untouched_for > longest_silence ? stopped : running;
+  }
+  // The file stays for those who can see its process, and may know better.
+  if (untouched_for > oldest_leftover) unlink(path.c_str());
+  return ended;
+}
+
+}  // namespace
+
+Result<Lock> lock(const std::function<bool()>& keep_trying) {
+  const auto path = folder_path();
+  const bool made = mkdir(path.c_str(), 0777) == 0;
+  if (!made && errno != EEXIST) return unusable();
+  // Anyone could have left a link under the default name.
+  os::Descriptor folder(
+      open(path.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC | (chosen_folder().empty() ? O_NOFOLLOW : 0)));
+  if (!folder || (made && fchmod(folder.number(), 01777) != 0)) return unusable();
+
+  const auto deadline = os::deadline_after(longest_lock);
+  for (std::chrono::milliseconds pause(1); flock(folder.number(), LOCK_EX | LOCK_NB) != 0;) {
+    if (errno != EWOULDBLOCK) return unusable();
+    if (!keep_trying()) return Lock();
+    if (std::chrono::steady_clock::now() > deadline) {
+      return unusable(formatted("another process has kept it locked for {}", human_duration(longest_lock)));
+    }
+    std::this_thread::sleep_for(pause);
+    pause = std::min(2 * pause, std::chrono::milliseconds(50));
+  }
+  return Lock(new os::Descriptor(std::move(folder)), [](const os::Descriptor* locked) {
+    flock(locked->number(), LOCK_UN);
+    delete locked;
+  });
+}
+
+Result<std::vector<std::string>> names_of(Kind kind) {
+  const std::string_view prefix = kind == Kind::reservation ? reservation_prefix : waiter_prefix;
+  std::vector<std::string> names;
+  std::error_code error;
+  for (std::filesystem::directory_iterator entry(folder_path(), error), end; entry != end; entry.increment(error)) {
+    if (auto name = entry->path().filename().string(); name.starts_with(prefix)) names.push_back(std::move(name));
+  }
+  if (error && error != std::errc::no_such_file_or_directory) return unusable(error.message());
+  std::ranges::sort(names);
+  return names;
+}
+
+Result<std::optional<Entry>> read_entry(const std::string& name) {
+  const auto path = folder_path() / name;
+  const os::Descriptor file(open(path.c_str(), O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC));
+  // Gone, private, a link or a socket: none of them an entry. After any other failure, there is no telling.
+  if (!file && errno != ENOENT && errno != EACCES && errno != ELOOP && errno != ENXIO) return unusable();
+  struct stat facts = {};
+  if (!file || fstat(file.number(), &facts) != 0 || !S_ISREG(facts.st_mode) || facts.st_size > largest_entry) {
+    return std::nullopt;
+  }
+  std::string content(facts.st_size, '\0');
+  if (read(file.number(), content.data(), content.size()) < 0) return unusable();
+  std::string_view rest = content;
+  const Json entry = Json::parse_front(rest).value_or(Json());
+  const auto pid = value_in<std::int64_t>(entry, "pid");
+  const auto* uuids = entry["uuids"].as<Json::Array>();
+  if (!pid || uuids == nullptr) return std::nullopt;
+
+  const auto status = status_of(entry, file, facts, path);
+  if (status == ProcessIdentity::Status::ended) return std::nullopt;
+  Holder holder{.user = os::user_name(facts.st_uid),
+                .pid = *pid,
+                .program = value_in<std::string>(entry, "program").value_or(""),
+                .since = value_in<std::string>(entry, "since").value_or(""),
+                .count = value_in<std::int64_t>(entry, "count").value_or(std::ssize(*uuids)),
+                .memory = value_in<std::int64_t>(entry, "memory"),
+                .stopped = status == ProcessIdentity::Status::stopped};
+  constexpr std::int64_t most_memory = std::int64_t{1} << 50;
+  if (holder.memory && (*holder.memory <= 0 || *holder.memory > most_memory)) holder.memory.reset();
+  for (const Json& uuid : *uuids) {
+    if (const auto* text = uuid.as<std::string>()) holder.uuids.push_back(*text);
+  }
+  return Entry{name, std::move(holder)};
+}
+
+std::string new_queue_ticket() {
+  // This clock is the same for every process of the machine, and is never set back.
+  return formatted("{}{:020}-", waiter_prefix, std::chrono::steady_clock::now().time_since_epoch().count());
+}
+
+Result<std::unique_ptr<OwnEntry>> add_entry(const std::string& ticket, const Holder& holder) {
+  const std::string prefix = ticket.empty() ? std::string(reservation_prefix) : ticket;
+  std::string path = std::filesystem::absolute(folder_path() / (prefix + "XXXXXX"));
+  os::Descriptor file(mkostemp(path.data(), O_CLOEXEC));
+  if (!file) return unusable();
+  auto own = std::make_unique<LockedFile>(path, std::move(file));
+
+  // Release 0.1 may share the folder, so keys are only ever added. It takes a share of a GPU for the whole.
+  constexpr std::size_t longest_program = 256;
+  const std::string program = holder.program.empty() ? program_invocation_short_name : holder.program;
+  const auto process = ProcessIdentity::own();
+  const Json entry = Json::Object{{"uuids", holder.uuids},
+                                  {"program", program.substr(0, longest_program)},
+                                  {"since", holder.since},
+                                  {"count", holder.count},
+                                  {"memory", holder.memory},
+                                  {"heartbeat", !ticket.empty()},
+                                  {"pid", process.pid},
+                                  {"started", process.started},
+                                  {"world", process.namespaces}};
+  if (!own->fill(entry.dump())) return unusable();
+  return own;
+}
+
+}  // namespace gpuscope::lock_folder
