@@ -132,7 +132,8 @@ GPUSCOPE_API gpuscope_status gpuscope_get_text(const gpuscope_device* device, co
 /* Reads fields, joined by commas, all at once. The sample is a device that gives those readings for ever. */
 GPUSCOPE_API gpuscope_status gpuscope_sample(const gpuscope_device* device, const char* fields,
                                              gpuscope_device** sample);
-/* As `gpuscope query --json` gives one GPU, with its processes, fans and MIG instances. Flags: FULL_COMMANDS. */
+/* As `gpuscope query --json` gives one GPU, with its processes, owners, fans and MIG instances.
+ * Flags: FULL_COMMANDS. */
 GPUSCOPE_API gpuscope_status gpuscope_describe(const gpuscope_device* device, const char* fields, unsigned flags,
                                                char** json);
 
@@ -213,9 +214,27 @@ typedef int (*gpuscope_waiting)(const char* obstacles, void* context);
 GPUSCOPE_API gpuscope_status gpuscope_reserve(const gpuscope_system* system, size_t count, const char* where,
                                               unsigned flags, double wait_seconds, gpuscope_waiting waiting,
                                               void* context, gpuscope_reservation** reservation);
+
+typedef struct gpuscope_pick_options {
+  size_t count;
+  gpuscope_selection selection;
+  unsigned flags;
+  int64_t memory;      /* Reserve only this many bytes of each GPU, which nothing enforces; 0 for whole GPUs */
+  const char* allowed; /* In place of CUDA_VISIBLE_DEVICES: UUIDs joined by commas, or "all". May be NULL */
+} gpuscope_pick_options;
+
+/* The same two, with every option. */
+GPUSCOPE_API gpuscope_status gpuscope_pick_with(const gpuscope_system* system, const gpuscope_pick_options* options,
+                                                char** visible_devices);
+GPUSCOPE_API gpuscope_status gpuscope_reserve_with(const gpuscope_system* system, const gpuscope_pick_options* options,
+                                                   double wait_seconds, gpuscope_waiting waiting, void* context,
+                                                   gpuscope_reservation** reservation);
+
 /* The value for CUDA_VISIBLE_DEVICES. It lives as long as the reservation. */
 GPUSCOPE_API const char* gpuscope_reservation_devices(const gpuscope_reservation* reservation);
 GPUSCOPE_API void gpuscope_reservation_free(gpuscope_reservation* reservation);
+/* "reservations" and "waiting", as in `gpuscope list --json`. Each is null if it is not known. */
+GPUSCOPE_API gpuscope_status gpuscope_reservations(const gpuscope_system* system, char** json);
 
 #ifdef __cplusplus
 }

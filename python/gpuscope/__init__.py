@@ -22,7 +22,7 @@ from ._gpu import Gpu
 from ._health import doctor
 from ._library import library as _library
 from ._machine import current, gpu, gpus, snapshot
-from ._sharing import Reservation, pick, reserve
+from ._sharing import Reservation, pick, reservations, reserve
 
 __version__: str = _library.gpuscope_release().decode()
 
@@ -47,6 +47,7 @@ __all__ = [
     "gpus",
     "inspect",
     "pick",
+    "reservations",
     "reserve",
     "snapshot",
     "test",

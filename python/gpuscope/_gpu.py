@@ -55,6 +55,11 @@ class Gpu:
         processes: list[dict[str, Any]] | None = self._lists().get("processes")
         return processes
 
+    def owners(self) -> list[dict[str, Any]] | None:
+        """The users, Slurm jobs and pods that hold it, with or without a process; None if that cannot be told."""
+        owners: list[dict[str, Any]] | None = self._lists().get("owners")
+        return owners
+
     def instances(self) -> list[str]:
         """The UUIDs of its MIG instances, which `gpuscope.gpu()` takes."""
         return [instance["uuid"] for instance in self._lists().get("instances", [])]

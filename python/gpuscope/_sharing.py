@@ -2,63 +2,207 @@
 
 from __future__ import annotations
 
+import _thread
 import ctypes
 import os
 
 from ._gpu import Gpu
-from ._library import SHARE, Handle, c_integer, c_optional, call_for_text, library
-from ._machine import gpu, system
+from ._library import SHARE, Handle, c_integer, c_optional, call_for_json, call_for_text, library
+from ._machine import gpu, gpus, system
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Sequence
+    from typing import Any
+
+    from ._machine import Path
 
 _VARIABLE = "CUDA_VISIBLE_DEVICES"
+
+
+class _Selection(ctypes.Structure):
+    _fields_ = (*((name, ctypes.c_char_p) for name in ("gpus", "where", "ignore")), ("visible", ctypes.c_int))
+
+
+class _PickOptions(ctypes.Structure):
+    _fields_ = (
+        ("count", ctypes.c_size_t),
+        ("selection", _Selection),
+        ("flags", ctypes.c_uint),
+        ("memory", ctypes.c_int64),
+        ("allowed", ctypes.c_char_p),
+    )
+
+
+class _VisibleDevices:
+    """CUDA_VISIBLE_DEVICES, which all threads share, and the `with` blocks that have changed it."""
+
+    def __init__(self) -> None:
+        self._entered: list[tuple[int, Reservation]] = []
+        self._before: str | None = None
+        self._allowed_before = "all"
+        self.renew_lock()
+
+    def renew_lock(self) -> None:
+        self._lock = _thread.allocate_lock()
+
+    def enclosing(self, thread: int) -> Reservation | None:
+        """The reservation whose `with` block the thread is in."""
+        return next((held for owner, held in reversed(self._entered) if owner == thread), None)
+
+    def allowed(self, thread: int) -> str:
+        """The GPUs that a thread may ask for. Another thread's `with` block does not narrow them."""
+        with self._lock:
+            if enclosing := self.enclosing(thread):
+                return enclosing.visible_devices
+            if not self._entered:
+                self._allowed_before = _inherited_gpus()
+            return self._allowed_before
+
+    def enter(self, reservation: Reservation) -> None:
+        with self._lock:
+            if not self._entered:
+                self._before = os.environ.get(_VARIABLE)
+            self._entered.append((_thread.get_ident(), reservation))
+            os.environ[_VARIABLE] = reservation.visible_devices
+
+    def leave(self, reservation: Reservation) -> None:
+        with self._lock:
+            self._entered = [entry for entry in self._entered if entry[1] is not reservation]
+            value = self._entered[-1][1].visible_devices if self._entered else self._before
+            if value is None:
+                os.environ.pop(_VARIABLE, None)
+            else:
+                os.environ[_VARIABLE] = value
+
+
+def _inherited_gpus() -> str:
+    """The variable as UUIDs, since its numbers can be looked up only while it is unchanged."""
+    value = os.environ.get(_VARIABLE)
+    if value is None:
+        return "all"
+    if not value or value.startswith(("GPU-", "MIG-")):
+        return value
+    return ",".join(filter(None, (gpu(visible["index"])["uuid"] for visible in gpus(visible=True))))
+
+
+_visible_devices = _VisibleDevices()
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_visible_devices.renew_lock)
 
 
 class Reservation:
     """Holds GPUs until it is released or dropped, or the process ends.
 
     Inside `with`, CUDA_VISIBLE_DEVICES names them. That binds child processes, and this one if it has not started CUDA.
+    Threads share that variable, so where several hold reservations, start each child with `env=reservation.environ`.
     """
 
     def __init__(self, handle: Handle) -> None:
         self._handle = handle
-        self._before: str | None = None
+        self.is_held = True
         self.visible_devices: str = library.gpuscope_reservation_devices(handle).decode()
 
     @property
     def gpus(self) -> list[Gpu]:
         return [gpu(uuid) for uuid in self.visible_devices.split(",")]
 
+    @property
+    def environ(self) -> dict[str, str]:
+        """This process's environment, for a child that is to see only these GPUs."""
+        return {**os.environ.copy(), _VARIABLE: self.visible_devices}
+
     def release(self) -> None:
+        self.is_held = False
         self._handle.close()
 
     def __enter__(self) -> Reservation:
-        self._before = os.environ.get(_VARIABLE)
-        os.environ[_VARIABLE] = self.visible_devices
+        _visible_devices.enter(self)
         return self
 
     def __exit__(self, *_: object) -> None:
+        _visible_devices.leave(self)
         self.release()
-        os.environ.pop(_VARIABLE, None)
-        if self._before is not None:
-            os.environ[_VARIABLE] = self._before
 
 
-def pick(count: int = 1, where: str | None = None, *, share: bool = False) -> list[Gpu]:
-    """The best free GPUs, unreserved. Raises NoMatch, with a reason for each GPU, if there are too few."""
-    uuids = call_for_text("pick", system(None), c_integer(count, 0), c_optional(where), SHARE * share)
-    return [gpu(uuid) for uuid in uuids.split(",")]
+def _options(count: int, where: str | None, share: bool, memory: int | None, ignore: Sequence[str]) -> _PickOptions:
+    ignored = ignore if isinstance(ignore, str) else ",".join(ignore)
+    selection = _Selection(where=c_optional(where), ignore=c_optional(ignored or None))
+    declared = 0 if memory is None else c_integer(memory, 1).value
+    return _PickOptions(c_integer(count, 0).value, selection, SHARE * share, declared)
 
 
-def reserve(count: int = 1, where: str | None = None, *, share: bool = False, wait: float | bool = 0) -> Reservation:
-    """Picks and reserves, all or nothing. `wait` is how many seconds to queue, or True for as long as it takes."""
-    from concurrent.futures import ThreadPoolExecutor
+def _interruptible(work: Callable[[], Handle]) -> Handle:
+    """Ctrl-C cannot interrupt a C call, so the call is made on a thread that can be left behind."""
+    import threading
+    from concurrent.futures import Future
 
+    outcome: Future[Handle] = Future()
+
+    def run() -> None:
+        try:
+            outcome.set_result(work())
+        except Exception as error:
+            outcome.set_exception(error)
+
+    threading.Thread(target=run, name="gpuscope.reserve", daemon=True).start()
+    try:
+        return outcome.result()
+    except (KeyboardInterrupt, SystemExit):
+        outcome.add_done_callback(lambda late: None if late.exception() else late.result().close())
+        raise
+
+
+def pick(
+    count: int = 1,
+    where: str | None = None,
+    *,
+    share: bool = False,
+    memory: int | None = None,
+    ignore: Sequence[str] = (),
+) -> list[Gpu]:
+    """The best free GPUs, unreserved. Raises NoMatch, with a reason for each GPU, if there are too few.
+
+    `ignore` holds the ids of findings that do not count against a GPU's health.
+    """
+    options = _options(count, where, share, memory, ignore)
+    options.allowed = c_optional(_visible_devices.allowed(_thread.get_ident()))
+    return [gpu(uuid) for uuid in call_for_text("pick_with", system(None), ctypes.byref(options)).split(",")]
+
+
+def reserve(
+    count: int = 1,
+    where: str | None = None,
+    *,
+    share: bool = False,
+    wait: float | bool = 0,
+    memory: int | None = None,
+    ignore: Sequence[str] = (),
+) -> Reservation:
+    """Picks and reserves, all or nothing. `wait` is how many seconds to queue, or True for as long as it takes.
+
+    With `memory`, only that many bytes of each GPU are reserved, so that small jobs share one. Nothing enforces it.
+    """
+    options = _options(count, where, share, memory, ignore)
+    caller = _thread.get_ident()
+    enclosing = _visible_devices.enclosing(caller)
+    if enclosing and enclosing.is_held:
+        wait = 0  # It sees only the enclosing block's GPUs, and that block cannot end first.
+    seconds = ctypes.c_double(-1 if wait is True else max(wait, 0))
     still_wanted = True
     waiting = ctypes.CFUNCTYPE(ctypes.c_int, ctypes.c_char_p, ctypes.c_void_p)(lambda *_: still_wanted)
-    seconds = ctypes.c_double(-1 if wait is True else max(wait, 0))
-    arguments = (system(None), c_integer(count, 0), c_optional(where), SHARE * share, seconds, waiting, None)
-    # Ctrl-C cannot interrupt a C call, so the call waits on another thread.
-    with ThreadPoolExecutor(1) as thread:
-        try:
-            return Reservation(thread.submit(Handle.made_by, "reserve", *arguments, free="reservation_free").result())
-        finally:
-            still_wanted = False
+
+    def work() -> Handle:
+        options.allowed = c_optional(_visible_devices.allowed(caller))
+        arguments = (system(None), ctypes.byref(options), seconds, waiting, None)
+        return Handle.made_by("reserve_with", *arguments, free="reservation_free")
+
+    try:
+        return Reservation(_interruptible(work))
+    finally:
+        still_wanted = False
+
+
+def reservations(source: Path | None = None) -> dict[str, Any]:
+    """Under "reservations" those who hold GPUs, and under "waiting" the queue, as `gpuscope list --json` gives them."""
+    return call_for_json("reservations", system(source))

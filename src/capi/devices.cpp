@@ -164,7 +164,7 @@ GPUSCOPE_API gpuscope_status gpuscope_describe(const gpuscope_device* device, co
                                                char** json) {
   return guarded({device, fields, json}, [&] {
     const auto ids = fields_named(fields);
-    const Gpu gpu = need(device->sample(ids, {.instances = true, .processes = true, .fans = true}));
+    const Gpu gpu = need(device->sample(ids, {.instances = true, .processes = true, .fans = true, .owners = true}));
     const auto commands = (flags & GPUSCOPE_FULL_COMMANDS) != 0 ? Commands::with_arguments : Commands::program_only;
     hand_out(gpu_json(gpu, columns_of(ids), commands), json);
   });

@@ -2,6 +2,7 @@
 
 #include "base/text.hpp"
 #include "base/units.hpp"
+#include "cli/color_option.hpp"
 
 namespace gpuscope::cli {
 namespace {
@@ -60,6 +61,7 @@ std::size_t choose(std::string_view what, std::string_view typed, std::span<cons
 std::vector<Option> Command::all_options() const {
   std::vector<Option> all;
   for (const auto group : options) all.insert(all.end(), group.begin(), group.end());
+  if (style == Style::plain) all.push_back(color_option);
   return all;
 }
 

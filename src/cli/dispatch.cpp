@@ -3,6 +3,7 @@
 #include <gpuscope/system.hpp>
 
 #include "base/text.hpp"
+#include "cli/color_option.hpp"
 #include "cli/help.hpp"
 #include "cli/output.hpp"
 #include "cli/parse.hpp"
@@ -92,7 +93,10 @@ void run(std::span<const Command* const> all_commands, Words words) {
     if (command->style != Command::Style::drop_in && asks_for_help(words))
       show(command_help(*command, Style::of(stdout)));
     wraps = fails_as_a_wrapper(*command, words);
-    quit(command->run(parse(*command, std::move(words))));
+    if (command->style != Command::Style::drop_in) complete_bare_color_option(words);
+    const Arguments arguments = parse(*command, std::move(words));
+    apply_color_option(arguments);
+    quit(command->run(arguments));
   } catch (const Failure& failure) {
     const int status = exit_status_for(failure.error.kind);
     warn(failure.error.message);

@@ -61,33 +61,23 @@ std::vector<const Process*> compute_processes(const Gpu& gpu) {
 }
 
 std::optional<Usage> usage_of(const Gpu& gpu) {
-  using enum Usage::Sign;
   if (const auto jobs = compute_processes(gpu); !jobs.empty()) {
-    return Usage{process, formatted("used by {}{}", who(jobs[0]->user, jobs[0]->program, jobs[0]->pid),
-                                    jobs.size() > 1 ? formatted(" and {} more", jobs.size() - 1) : "")};
+    return Usage{formatted("used by {}{}", who(jobs[0]->user, jobs[0]->program, jobs[0]->pid),
+                           jobs.size() > 1 ? formatted(" and {} more", jobs.size() - 1) : "")};
   }
   const bool display = drives_display(gpu);
   std::int64_t unexplained = gpu.get<"memory.used">().value_or(0);
   for (const Process& listed : known_processes(gpu)) unexplained -= listed.memory.value_or(0);
   if (unexplained > idle_allowance(gpu, display) && gpu.get<"memory.shared_with_host">() != true) {
-    return Usage{memory, formatted("an unseen process holds {}", human_size(static_cast<double>(unexplained)))};
+    return Usage{formatted("an unseen process holds {}", human_size(static_cast<double>(unexplained)))};
   }
   if (const auto percent = gpu.get<"utilization.gpu">().value_or(0); percent >= (display ? 60 : 10)) {
-    return Usage{load, formatted("under {} % load", percent)};
+    return Usage{.evidence = formatted("under {} % load", percent), .load_alone = true};
   }
   if (const auto reason = reason_for_doubt(gpu)) {
-    return Usage{failed_reading, formatted("cannot tell whether it is in use ({})", to_string(*reason))};
+    return Usage{.evidence = formatted("cannot tell whether it is in use ({})", to_string(*reason)), .in_doubt = true};
   }
   return std::nullopt;
-}
-
-bool is_free(const Machine& machine, const Gpu& gpu) {
-  const bool doubtful = gpu.health() == Health::failed || gpu.health() == Health::unknown;
-  const bool split = !gpu.is_instance() && gpu.get<"mig.mode.current">() == true;
-  if (!gpu.answers() || doubtful || split || !gpu.instances.empty() || usage_of(gpu)) return false;
-  if (gpu.get<"compute_mode">() == "prohibited" || (gpu.owners && !gpu.owners->empty())) return false;
-  return holders_of(gpu, machine.reservations).empty() &&
-         std::ranges::all_of(holders_of(gpu, machine.waiting), &Holder::stopped);
 }
 
 std::string health_reason(const Machine& machine, const Gpu& gpu) {

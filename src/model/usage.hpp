@@ -12,14 +12,9 @@ inline constexpr FieldId usage_fields[] = {field("memory.used"), field("memory.r
 
 /// A sign of compute work on a GPU, or a failed reading that could hide some.
 struct Usage {
-  enum class Sign {
-    process,
-    memory,
-    load,  ///< The driver's figure for load lags, so this may be a job that has just ended
-    failed_reading
-  };
-  Sign sign;
   std::string evidence;
+  bool load_alone = false;  ///< The driver's figure for load lags, so this may be a job that has just ended
+  bool in_doubt = false;    ///< There is no sign, but a reading that would show one has failed
 };
 
 /// Nothing for a GPU that is idle or only drives a display. In a container the driver lists none of the processes
@@ -28,10 +23,6 @@ struct Usage {
 [[nodiscard]] bool drives_display(const Gpu& gpu);
 /// Its processes, without those that belong to the desktop.
 [[nodiscard]] std::vector<const Process*> compute_processes(const Gpu& gpu);
-
-/// It answers, its health is not in doubt, and nobody uses it, holds it or waits for it. For a full answer the machine
-/// must have been read with usage_fields, `health` and Lists::owners. A GPU that is split into instances is not free.
-[[nodiscard]] bool is_free(const Machine& machine, const Gpu& gpu);
 
 /// Why its health is not ok: the gravest finding on the GPU or its machine, after its id.
 [[nodiscard]] std::string health_reason(const Machine& machine, const Gpu& gpu);

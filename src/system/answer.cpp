@@ -4,6 +4,8 @@
 #include "health/verdict.hpp"
 #include "model/names.hpp"
 #include "model/selection.hpp"
+#include "sources/nvidia/live_machine.hpp"
+#include "system/owners.hpp"
 
 namespace gpuscope {
 namespace {
@@ -57,10 +59,22 @@ const Gpu* same_gpu(const Gpu& gpu, const Machine& machine) {
   return found == machine.gpus.end() ? nullptr : &*found;
 }
 
+Result<Machine> read_with_owners(const Source& source, const Request& request, std::chrono::nanoseconds timeout) {
+  auto machine = source.read(with_owner_inputs(request), timeout);
+  if (!machine) return machine;
+  if (dynamic_cast<const LiveMachine*>(&source) != nullptr) {
+    add_host_facts(*machine, request.lists, timeout);
+  } else if (request.lists.owners) {
+    add_owners_of_recording(*machine);
+  }
+  return machine;
+}
+
 /// Every GPU, since a fault of one can be a fault of all, and some show only beside the others.
 Result<Machine> read_and_assess(const Source& source, const Request& whole, std::chrono::nanoseconds timeout) {
-  auto machine = source.read(
-      health::with_inputs(whole, source.reads_field_by_field() ? health::Depth::cheap : health::Depth::full), timeout);
+  auto machine = read_with_owners(
+      source, health::with_inputs(whole, source.reads_field_by_field() ? health::Depth::cheap : health::Depth::full),
+      timeout);
   if (!machine) return machine;
   if (const auto ids = health::follow_up_fields(*machine); source.reads_field_by_field() && !ids.empty()) {
     const auto more = source.read({ids}, timeout);
@@ -80,7 +94,7 @@ Result<Machine> read_named_with_health(const Source& source, Request request, st
       read_and_assess(source, {.selection = {.ignored_findings = request.selection.ignored_findings}}, timeout);
   if (!whole) return whole;
   std::erase(request.fields, field("health"));
-  auto machine = source.read(request, timeout);
+  auto machine = read_with_owners(source, request, timeout);
   if (!machine) return machine;
   for (Gpu& gpu : machine->gpus) {
     const Gpu* assessed = same_gpu(gpu, *whole);
@@ -121,7 +135,8 @@ Result<Machine> answer_from(const Source& source, const Request& request, std::c
         .and_then([&](const Request& whole) { return read_and_assess(source, whole, timeout); })
         .and_then([&](Machine machine) { return select_from(std::move(machine), request); });
   }
-  auto machine = wants_health ? read_named_with_health(source, request, timeout) : source.read(request, timeout);
+  auto machine =
+      wants_health ? read_named_with_health(source, request, timeout) : read_with_owners(source, request, timeout);
   if (machine) finish_answer(*machine, request, std::nullopt);
   return machine;
 }

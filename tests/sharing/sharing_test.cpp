@@ -5,7 +5,7 @@
 
 #include "features/sharing/ranking.hpp"
 #include "features/top/panels.hpp"
-#include "features/watch/tally.hpp"
+#include "features/watch/statistics.hpp"
 
 namespace gpuscope {
 namespace {
@@ -20,19 +20,19 @@ Machine drawing_watts(double watts, double joules = 0) {
   return {.gpus = {gpu}};
 }
 
-TEST(Tally, IntegratesPowerUnlessTheCounterMoved) {
+TEST(RunStatistics, IntegratesPowerUnlessTheCounterMoved) {
   const FieldId fields[] = {field("power.draw")};
-  Tally tally(fields);
-  tally.add(drawing_watts(100), 0s);
-  tally.add(drawing_watts(300), 1s);
-  tally.add(drawing_watts(200), 3s);
-  const auto& statistic = tally.accounts().at(0).statistics.at(0);
+  RunStatistics run(fields);
+  run.add(drawing_watts(100), 0s);
+  run.add(drawing_watts(300), 1s);
+  run.add(drawing_watts(200), 3s);
+  const auto& statistic = run.gpus().at(0).fields.at(0);
   EXPECT_EQ(statistic.peak, Value(300.0));
   EXPECT_EQ(statistic.mean(), 200);
-  tally.count_energy(drawing_watts(0, 50), drawing_watts(0, 50));
-  EXPECT_EQ(tally.energy(), 200 + 2 * 250);
-  tally.count_energy(drawing_watts(0, 50), drawing_watts(0, 740));
-  EXPECT_EQ(tally.energy(), 690);
+  run.count_energy(drawing_watts(0, 50), drawing_watts(0, 50));
+  EXPECT_EQ(run.energy(), 200 + 2 * 250);
+  run.count_energy(drawing_watts(0, 50), drawing_watts(0, 740));
+  EXPECT_EQ(run.energy(), 690);
 }
 
 TEST(BestSet, HasTheWidestNarrowestLinkOfAnySet) {
@@ -75,12 +75,12 @@ TEST(Plot, TellsZeroFromNoReadingAndPutsTheNewestLast) {
 }
 
 TEST(Top, DrawsAtEverySize) {
-  top::Scene scene(1s);
-  scene.record(*System::recorded("a100-mig")->read(top::request_for({})));
+  top::Dashboard dashboard(1s);
+  dashboard.record(*System::recorded("a100-mig")->read(top::request_for({})));
   for (const std::size_t columns : {0, 1, 7, 12, 40, 80, 200}) {
     for (std::size_t lines = 0; lines < 30; ++lines) {
       top::Controls controls{.view = static_cast<top::Controls::View>(lines % 3), .selected = 99, .page = 99};
-      EXPECT_EQ(top::draw(scene, controls, {columns, lines}).size(), lines);
+      EXPECT_EQ(top::draw(dashboard, controls, {columns, lines}).size(), lines);
       EXPECT_EQ(controls.selected, 4);
     }
   }

@@ -22,7 +22,7 @@ Table::Cell users_cell(const OverviewRow& row) {
   if (!gpu.instances.empty()) return {formatted("MIG, {}", counted(gpu.instances.size(), "instance")), Tone::faint};
   if (const std::string users = users_text(gpu); !users.empty()) return users;
   const auto usage = usage_of(gpu);
-  if (!gpu.processes || (usage && usage->sign == Usage::Sign::failed_reading)) return {"?", Tone::faint};
+  if (!gpu.processes || (usage && usage->in_doubt)) return {"?", Tone::faint};
   if (usage) return {"unseen process", Tone::warning};
   if (const Holder* waiter = next_in_queue(row.machine, gpu)) return {"kept for " + waiter->user, Tone::warning};
   return {"-", Tone::faint};

@@ -15,33 +15,17 @@ struct Obstacle {
   std::string reason;
 };
 
-struct Ailment {
-  FieldId sign;
-  Availability availability;
-  std::string_view reason;
-};
-
-constexpr Ailment ailments[] = {
-    {field("ecc.errors.uncorrected.volatile.total"), Availability::never, "has had uncorrected memory errors"},
-    {field("remapped_rows.failure"), Availability::never, "has failed to remap a memory row"},
-    {field("remapped_rows.pending"), Availability::never, "needs a reset to remap a memory row"},
-    {field("retired_pages.pending"), Availability::never, "needs a reboot to retire memory pages"},
-    {field("clocks_event_reasons.hw_thermal_slowdown"), Availability::unfit, "slowed for heat"},
-    {field("clocks_event_reasons.hw_power_brake_slowdown"), Availability::unfit, "slowed by its power supply"},
-};
-
-std::optional<Obstacle> health_obstacle(const Gpu& board) {
+std::optional<Obstacle> health_obstacle(const Machine& machine, const Gpu& board) {
   if (const auto reason = reason_for_state(board)) {
-    return Obstacle{*reason == Reason::timed_out ? Availability::busy : Availability::faulty,
-                    std::string(to_string(*reason))};
+    const auto availability = *reason == Reason::timed_out ? Availability::busy : Availability::faulty;
+    return Obstacle{availability, std::string(to_string(*reason))};
   }
-  if (board.get<"compute_mode">() == "prohibited")
+  if (board.get<"compute_mode">() == "prohibited") {
     return Obstacle{Availability::never, "its compute mode is prohibited"};
-  for (const auto& [sign, availability, reason] : ailments) {
-    const auto value = board.reading(sign);
-    if (value && value != Value(false) && value != Value(std::int64_t{0}))
-      return Obstacle{availability, std::string(reason)};
   }
+  if (board.health() == Health::failed) return Obstacle{Availability::faulty, health_reason(machine, board)};
+  // The next reading may well succeed.
+  if (board.health() == Health::unknown) return Obstacle{Availability::busy, health_reason(machine, board)};
   return std::nullopt;
 }
 
@@ -100,7 +84,7 @@ std::optional<Obstacle> allocation_obstacle(const Gpu& gpu, const CallerEnvironm
 Obstacle usage_obstacle(const Gpu& gpu, const std::optional<Usage>& usage, bool share) {
   if (!usage) return {Availability::free, "free"};
   if (share && gpu.get<"compute_mode">() != "exclusive_process") return {Availability::shared, usage->evidence};
-  return {usage->sign == Usage::Sign::load ? Availability::settling : Availability::busy, usage->evidence};
+  return {usage->load_alone ? Availability::settling : Availability::busy, usage->evidence};
 }
 
 /// What CUDA_VISIBLE_DEVICES allows. To name a GPU is to allow all its instances, though CUDA would show only one.
@@ -124,7 +108,8 @@ class VisibleFilter {
     for (const Gpu& gpu : machine.gpus) {
       for (const Gpu& instance : gpu.instances) uuids.push_back(instance.get<"uuid">().value_or(""));
     }
-    for (const auto position : visible_devices(environment, uuids).positions) named_.push_back(uuids[position]);
+    const auto visible = visible_devices(with_instance_uuids(environment, machine.gpus), uuids);
+    for (const auto position : visible.positions) named_.push_back(uuids[position]);
   }
 
   [[nodiscard]] bool covers(const Gpu& gpu) const {
@@ -152,20 +137,20 @@ std::optional<Obstacle> mig_obstacle(const Gpu& gpu, const PickOptions& wanted) 
   return Obstacle{Availability::never, "MIG is on, with no instance"};
 }
 
-void judge_candidate(Candidate& candidate, const Gpu& board, const PickOptions& wanted,
+void judge_candidate(Candidate& candidate, const Machine& machine, const Gpu& board, const PickOptions& wanted,
                      const CallerEnvironment& caller) {
   const Gpu& gpu = candidate.gpu;
   const auto rule = [&](Obstacle obstacle) {
     candidate.availability = obstacle.availability;
     candidate.reason = std::move(obstacle.reason);
   };
-  const auto health = health_obstacle(board);
+  const auto health = health_obstacle(machine, board);
   if (!board.answers()) return rule(*health);
   if (candidate.uuid.empty()) return rule({Availability::faulty, "its UUID is unknown"});
 
   const auto usage = usage_of(gpu);
   rule(usage_obstacle(gpu, usage, wanted.share));
-  candidate.only_in_use = !usage || usage->sign != Usage::Sign::failed_reading;
+  candidate.only_in_use = !usage || !usage->in_doubt;
   for (const auto& obstacle :
        {mig_obstacle(gpu, wanted), health, program_obstacle(gpu, wanted, caller.jit), memory_obstacle(gpu, wanted),
         condition_obstacle(gpu, wanted.selection.where), allocation_obstacle(gpu, caller)}) {
@@ -209,7 +194,7 @@ Result<Request> request_for(const PickOptions& wanted, const CallerEnvironment& 
                field("mig.mode.current")});
   fields->add(usage_fields);
   fields->add(wanted.selection.where.fields());
-  for (const Ailment& ailment : ailments) fields->add(ailment.sign);
+  fields->add({field("health"), field("health.findings"), field("mig.gpu_instance"), field("mig.compute_instance")});
   if (VisibleFilter::needs_ordinals(inherited.cuda)) fields->add(field("cuda.ordinal"));
   return Request{fields->ids(),
                  {.instances = true, .processes = true, .peers = wanted.count > 1, .owners = true},
@@ -238,7 +223,7 @@ Result<std::vector<Candidate>> candidates_in(const Machine& machine, const PickO
       candidate.name_for_cuda = wanted.by_index ? number_in_bus_order(gpu, machine) : candidate.uuid;
       // A GPU that does not answer may have no UUID by which to tell whether it is allowed.
       if (filter.covers(gpu) || filter.covers(board) || !board.answers()) {
-        judge_candidate(candidate, board, wanted, inherited);
+        judge_candidate(candidate, machine, board, wanted, inherited);
       } else {
         candidate.availability = Availability::never;
         candidate.reason = "hidden by CUDA_VISIBLE_DEVICES";

@@ -6,9 +6,9 @@
 namespace gpuscope::cli {
 namespace {
 
-constexpr FieldId picked_fields[] = {field("index"),       field("uuid"),        field("name"),
-                                     field("pci.bus_id"),  field("compute_cap"), field("memory.free"),
-                                     field("memory.total")};
+constexpr FieldId picked_fields[] = {field("index"),        field("uuid"),        field("name"),
+                                     field("pci.bus_id"),   field("compute_cap"), field("memory.free"),
+                                     field("memory.total"), field("health")};
 
 int run_pick(const Arguments& arguments) {
   const Format format = format_of(arguments);
@@ -47,7 +47,8 @@ extern const Command pick_command{
     .name = "pick",
     .summary = "the best free GPUs",
     .description =
-        "Prints the best GPUs that are healthy, unreserved and idle, ready for CUDA_VISIBLE_DEVICES. It reserves "
+        "Prints the best GPUs that are healthy, unreserved and idle, ready for CUDA_VISIBLE_DEVICES. It never takes "
+        "one whose health is failed or unknown, and one with a warning only for want of others. It reserves "
         "nothing; 'gpuscope run' does. With too few it prints nothing, says why, and exits 1: test that, since an "
         "empty CUDA_VISIBLE_DEVICES hides every GPU.",
     .options = {pick_options, selection_options, source_options, format_options},

@@ -5,6 +5,7 @@
 #include "base/text.hpp"
 #include "cli/load_machines.hpp"
 #include "features/compatibility/public.hpp"
+#include "model/usage.hpp"
 
 namespace gpuscope::cli {
 namespace {
@@ -64,6 +65,10 @@ WaitOptions wait_options_of(const Arguments& arguments) {
 
 void warn_about(const Choice& choice) {
   for (const auto& warning : choice.machine.warnings) warn(warning);
+  for (const Gpu& gpu : choice.machine.gpus) {
+    if (gpu.health() == Health::warning)
+      warn(formatted("{} has a warning, {}", gpu.label(), health_reason(choice.machine, gpu)));
+  }
   if (choice.machine.gpus.size() > 1 && choice.machine.gpus.front().is_instance()) {
     warn("these are MIG instances; before the 570 series, CUDA shows one process only the first of them");
   }

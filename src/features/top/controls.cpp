@@ -9,10 +9,9 @@
 namespace gpuscope::top {
 namespace {
 
-template <class Enum>
-Enum stepped(Enum value, int step, Enum last) {
-  const int count = static_cast<int>(last) + 1;
-  return static_cast<Enum>((static_cast<int>(value) + step + count) % count);
+Controls::View next_view(Controls::View view) {
+  return view == Controls::View::processes ? Controls::View::everything
+                                           : static_cast<Controls::View>(static_cast<int>(view) + 1);
 }
 
 void edit_filter(Controls& controls, char32_t key) {
@@ -43,15 +42,15 @@ void Controls::press(char32_t key) {
     case 'h':
     case Key::f1: help = true; break;
     case 'k':
-    case Key::up: selected = less(selected, 1); break;
+    case Key::up: selected = minus_or_zero(selected, 1); break;
     case 'j':
     case Key::down: ++selected; break;
-    case '\t': view = stepped(view, 1, View::processes); break;
+    case '\t': view = next_view(view); break;
     case 's':
-    case Key::right: order = stepped(order, 1, Order::command); break;
-    case Key::left: order = stepped(order, -1, Order::command); break;
+    case Key::right: ++sort_column; break;
+    case Key::left: --sort_column; break;
     case 'r': reversed = !reversed; break;
-    case Key::page_up: page = less(page, 1); break;
+    case Key::page_up: page = minus_or_zero(page, 1); break;
     case Key::page_down: ++page; break;
     case 'g': selected_only = !selected_only; break;
     case '/': typing = true; break;

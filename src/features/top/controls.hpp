@@ -21,11 +21,10 @@ enum Key : char32_t {
 /// What the user has asked to see. Drawing keeps the positions within what there is.
 struct Controls {
   enum class View { everything, plots, processes };
-  enum class Order { gpu, pid, user, memory, load, command };
 
   View view = View::everything;
   std::size_t selected = 0;
-  Order order = Order::gpu;
+  int sort_column = 0;  ///< Of the processes
   bool reversed = false;
   std::size_t page = 0;
   bool selected_only = false;

@@ -34,12 +34,12 @@ Line& Line::add(std::string_view text, Tone tone) {
 
 Line& Line::left(std::string_view text, std::size_t width, Tone tone) {
   const std::string shown = fitted(text, width);
-  return add(shown + std::string(less(width, display_width(shown)), ' '), tone);
+  return add(shown + std::string(minus_or_zero(width, display_width(shown)), ' '), tone);
 }
 
 Line& Line::right(std::string_view text, std::size_t width, Tone tone) {
   const std::string shown = fitted(text, width);
-  return add(std::string(less(width, display_width(shown)), ' ') + shown, tone);
+  return add(std::string(minus_or_zero(width, display_width(shown)), ' ') + shown, tone);
 }
 
 Line& Line::bar(double share, std::size_t width, Tone tone) {
@@ -63,7 +63,7 @@ std::vector<std::string> plot(const Trace& trace, Size size) {
     for (std::size_t column = 0; column < size.columns; ++column) {
       char32_t dots = 0;
       for (const std::size_t side : {0, 1})
-        dots |= stacks[side][std::min<std::size_t>(less(heights[2 * column + side], below), 4)];
+        dots |= stacks[side][std::min<std::size_t>(minus_or_zero(heights[2 * column + side], below), 4)];
       utf8::unchecked::append(dots == 0 ? U' ' : blank_braille + dots, std::back_inserter(lines[line]));
     }
   }

@@ -49,6 +49,6 @@ using Trace = std::deque<std::optional<float>>;
 [[nodiscard]] std::vector<std::string> plot(const Trace& trace, Size size);
 
 /// `a - b`, or 0 if that would be less.
-[[nodiscard]] constexpr std::size_t less(std::size_t a, std::size_t b) { return a > b ? a - b : 0; }
+[[nodiscard]] constexpr std::size_t minus_or_zero(std::size_t a, std::size_t b) { return a > b ? a - b : 0; }
 
 }  // namespace gpuscope::top

@@ -3,16 +3,10 @@
 #include "model/names.hpp"
 #include "model/usage.hpp"
 #include "output/readings.hpp"
+#include "output/sharing_text.hpp"
 
 namespace gpuscope::top {
 namespace {
-
-const Holder* holder_of(const Gpu& gpu, const std::vector<Holder>& holders) {
-  const auto found = std::ranges::find_if(holders, [&](const Holder& holder) {
-    return std::ranges::count(holder.uuids, gpu.get<"uuid">().value_or("")) != 0;
-  });
-  return found == holders.end() ? nullptr : &*found;
-}
 
 struct Throttle {
   std::string_view reason;
@@ -33,12 +27,12 @@ constexpr Throttle throttles[] = {
     {"display_clock_setting", "clock limit", "held by the display's clock", Tone::faint},
 };
 
-struct Extra {
+struct TitledField {
   std::string_view title;
   FieldId id;
 };
-constexpr Extra activities[] = {{"SM", field("activity.sm")}, {"TENSOR", field("activity.tensor")}};
-constexpr Extra further_details[] = {
+constexpr TitledField activities[] = {{"SM", field("activity.sm")}, {"TENSOR", field("activity.tensor")}};
+constexpr TitledField further_details[] = {
     {"DRAM", field("activity.dram")}, {"clock", field("clocks.sm")}, {"fan", field("fan.speed")}};
 
 const Throttle* throttle_of(const Gpu& gpu) {
@@ -49,17 +43,35 @@ const Throttle* throttle_of(const Gpu& gpu) {
   return found == std::end(throttles) ? nullptr : found;
 }
 
-Line::Span status_of(const Scene& scene, const Gpu& gpu) {
+/// The most urgent first, since a narrow screen cuts the rest off.
+Line status_of(const Dashboard& dashboard, const Gpu& gpu) {
+  Line line;
+  const auto add = [&](std::string_view text, Tone tone) {
+    if (!text.empty()) line.add(line.width() > 0 ? ", " : "").add(text, tone);
+  };
+  const auto health = gpu.health().value_or(Health::ok);
   const Throttle* throttle = throttle_of(gpu);
-  const Holder* holder = holder_of(gpu, scene.holders);
-  std::vector<std::string> parts;
-  if (throttle != nullptr) parts.emplace_back(throttle->brief);
-  if (holder != nullptr) parts.push_back("held by " + printable(holder->user));
-  return {join(parts, ", "), throttle != nullptr ? throttle->tone : Tone::plain};
+  if (health == Health::failed) add("FAILED", Tone::bad);
+  if (throttle != nullptr) add(throttle->brief, throttle->tone);
+  if (health == Health::unknown) add("health unknown", Tone::warning);
+  if (health == Health::warning) add("warning", Tone::warning);
+  if (const auto idle = dashboard.idle_for(gpu)) add("idle " + brief_duration(idle->count()), Tone::warning);
+
+  if (!gpu.instances.empty()) return line;
+  const auto owners = gpu.owners.value_or(std::vector<Owner>());
+  std::vector<std::string> names;
+  for (const Owner& owner : owners) {
+    const std::string name = (owner.reserved && !owner.running ? "held by " : "") + owner_text(owner);
+    if (!name.empty() && std::ranges::count(names, name) == 0) names.push_back(name);
+  }
+  add(join(names, ", "), Tone::plain);
+  const Holder* waiter = owners.empty() ? next_in_queue(*dashboard.machine(), gpu) : nullptr;
+  if (waiter != nullptr) add("kept for " + waiter->user, Tone::warning);
+  return line;
 }
 
-std::string row_name(const Scene& scene, const Gpu& gpu) {
-  const bool nested = std::ranges::none_of(scene.machine()->gpus, [&](const Gpu& board) { return &board == &gpu; });
+std::string row_name(const Dashboard& dashboard, const Gpu& gpu) {
+  const bool nested = std::ranges::none_of(dashboard.machine()->gpus, [&](const Gpu& board) { return &board == &gpu; });
   std::string name = printable(short_name(gpu, nested));
   if (constexpr std::string_view brand = "GeForce "; name.starts_with(brand)) name.erase(0, brand.size());
   return name;
@@ -70,11 +82,11 @@ struct GpuColumns {
   static constexpr std::size_t gap = 2;
   static constexpr std::size_t activity = 6;
 
-  GpuColumns(const Scene& scene, std::size_t columns) : roomy(columns >= 120) {
-    for (const Gpu* gpu : scene.rows()) {
+  GpuColumns(const Dashboard& dashboard, std::size_t columns) : roomy(columns >= 120) {
+    for (const Gpu* gpu : dashboard.rows()) {
       label = std::max(label, short_label(*gpu).size() + 1);
-      name = std::max(name, std::min<std::size_t>(display_width(row_name(scene, *gpu)), columns / 6 + 1));
-      status = std::max(status, std::min(display_width(status_of(scene, *gpu).text), columns / 7));
+      name = std::max(name, std::min<std::size_t>(display_width(row_name(dashboard, *gpu)), columns / 6 + 1));
+      status = std::max(status, std::min(status_of(dashboard, *gpu).width(), columns / 5));
       shows_activity |= columns >= 100 && gpu->get<"activity.sm">();
       // As wide as the reading can get, so that the columns keep still.
       for (std::size_t i = 0; i < texts.size(); ++i) {
@@ -89,7 +101,7 @@ struct GpuColumns {
     std::size_t taken =
         label + 1 + name + gap + status + (shows_activity ? std::size(activities) * (activity + 1) + 1 : 0);
     for (const std::size_t text : texts) taken += 1 + text + gap;
-    bar = less(columns, taken) / texts.size();
+    bar = minus_or_zero(columns, taken) / texts.size();
   }
 
   bool roomy;
@@ -108,62 +120,85 @@ Line gpu_headings(const GpuColumns& widths) {
     line.left(gauges[i].title, widths.bar + 1 + widths.texts[i] + widths.gap, Tone::strong);
   }
   if (widths.shows_activity) {
-    for (const Extra& activity : activities) line.right(activity.title, widths.activity, Tone::strong).add(" ");
+    for (const TitledField& activity : activities) line.right(activity.title, widths.activity, Tone::strong).add(" ");
     line.add(" ");
   }
   return line.add("STATUS", Tone::strong);
 }
 
-Line gpu_row(const Scene& scene, const Gpu& gpu, bool selected, const GpuColumns& widths) {
+Line gpu_row(const Dashboard& dashboard, const Gpu& gpu, bool selected, const GpuColumns& widths) {
   const Tone emphasis = selected ? Tone::strong : Tone::plain;
   Line line;
   line.left((selected ? ">" : " ") + short_label(gpu), widths.label + 1, emphasis);
-  line.left(row_name(scene, gpu), widths.name, emphasis).left("", widths.gap);
+  line.left(row_name(dashboard, gpu), widths.name, emphasis).left("", widths.gap);
   if (const auto reason = reason_for_state(gpu))
     return line.add(to_string(*reason), reason == Reason::asleep ? Tone::faint : Tone::bad);
   for (std::size_t i = 0; i < std::size(gauges); ++i) {
     const auto share = gauges[i].share(gpu);
-    share ? line.bar(*share, widths.bar, gauges[i].tone(gpu)) : line.left("", widths.bar);
+    if (share) {
+      line.bar(*share, widths.bar, gauges[i].tone(gpu));
+    } else {
+      line.left("", widths.bar);
+    }
     line.right(gauges[i].text(gpu, widths.roomy), 1 + widths.texts[i], share ? Tone::plain : Tone::faint)
         .left("", widths.gap);
   }
   if (widths.shows_activity) {
-    for (const Extra& activity : activities) {
+    for (const TitledField& activity : activities) {
       const auto percent = as<double>(gpu.reading(activity.id));
       line.right(percent ? formatted("{:.0f} %", *percent) : "-", widths.activity).add(" ");
     }
     line.add(" ");
   }
-  const auto [status, tone] = status_of(scene, gpu);
-  return line.add(status, tone);
+  const Line status = status_of(dashboard, gpu);
+  for (const auto& [text, tone] : status.spans()) line.add(text, tone);
+  return line;
 }
 
 }  // namespace
 
-Frame gpu_panel(const Scene& scene, std::size_t selected, Size size) {
-  const GpuColumns widths(scene, size.columns);
-  const auto& rows = scene.rows();
+Frame gpu_panel(const Dashboard& dashboard, std::size_t selected, Size size) {
+  const GpuColumns widths(dashboard, size.columns);
+  const auto& rows = dashboard.rows();
   const bool scrolls = rows.size() >= size.lines;
-  const std::size_t room = std::max<std::size_t>(less(size.lines, scrolls ? 2 : 1), 1);
-  const std::size_t first = std::min(less(selected, room / 2), less(rows.size(), room));
+  const std::size_t room = std::max<std::size_t>(minus_or_zero(size.lines, scrolls ? 2 : 1), 1);
+  const std::size_t first = std::min(minus_or_zero(selected, room / 2), minus_or_zero(rows.size(), room));
   const std::size_t end = std::min(first + room, rows.size());
   Frame frame{gpu_headings(widths)};
-  for (std::size_t i = first; i < end; ++i) frame.push_back(gpu_row(scene, *rows[i], i == selected, widths));
+  for (std::size_t i = first; i < end; ++i) frame.push_back(gpu_row(dashboard, *rows[i], i == selected, widths));
   if (scrolls) frame.emplace_back(formatted(" {} more above, {} below", first, rows.size() - end), Tone::faint);
   return frame;
 }
 
-Line detail_line(const Scene& scene, const Gpu& gpu) {
+Frame queue_panel(const Machine& machine, std::size_t most_lines) {
+  if (!machine.waiting) return {};
+  const std::size_t shown = std::min(machine.waiting->size(), most_lines);
+  Frame frame;
+  for (std::size_t i = 0; i < shown; ++i) {
+    const std::size_t hidden = i + 1 == shown ? machine.waiting->size() - shown : 0;
+    Line& line = frame.emplace_back(formatted("Queue {} ", i + 1), Tone::strong);
+    line.add(waiter_text(machine, (*machine.waiting)[i]));
+    if (hidden > 0) line.add(formatted(", and {} more", hidden), Tone::warning);
+  }
+  return frame;
+}
+
+Line detail_line(const Dashboard& dashboard, const Gpu& gpu) {
   Line line(gpu.label(), Tone::strong);
-  if (const Throttle* throttle = throttle_of(gpu)) line.add("  ").add(throttle->warning, throttle->tone);
-  for (const auto extras : {std::span<const Extra>(activities), std::span<const Extra>(further_details)}) {
+  const Machine& machine = *dashboard.machine();
+  const auto health = gpu.health().value_or(Health::ok);
+  const Throttle* throttle = throttle_of(gpu);
+  if (health > Health::warning || (health == Health::warning && throttle == nullptr)) {
+    line.add("  ").add(health_reason(machine, gpu), tone_of(health));
+  }
+  if (throttle != nullptr) line.add("  ").add(throttle->warning, throttle->tone);
+  for (const auto extras : {std::span<const TitledField>(activities), std::span<const TitledField>(further_details)}) {
     for (const auto& [title, id] : extras) {
       if (gpu.reading(id)) line.add(formatted("  {} ", title), Tone::faint).add(reading_cell(gpu, id).text);
     }
   }
-  if (const Holder* holder = holder_of(gpu, scene.holders)) {
-    line.add("  reserved by ", Tone::faint).add(who(holder->user, holder->program, holder->pid));
-  }
+  for (const Holder* holder : holders_of(gpu, machine.reservations))
+    line.add("  " + reservation_text(machine, *holder));
   return line;
 }
 

@@ -10,7 +10,7 @@ constexpr std::pair<std::string_view, std::string_view> help_entries[] = {
     {"Tab", "show everything, only the plots, or only the processes"},
     {"← →  s", "sort the processes by another column"},
     {"r", "reverse their order"},
-    {"/", "filter them by pid, user or command; Esc clears the filter"},
+    {"/", "filter them by pid, user, job or command; Esc clears the filter"},
     {"g", "only those of the selected GPU"},
     {"PgUp PgDn", "turn their pages"},
     {"Space", "pause"},
@@ -20,7 +20,9 @@ constexpr std::pair<std::string_view, std::string_view> help_entries[] = {
     {"LOAD", "share of time in which any kernel ran, however small"},
     {"SM", "share of the multiprocessors that were really busy (Hopper on)"},
     {"TENSOR", "share of time in which the tensor cores worked (Hopper on)"},
-    {"STATUS", "what holds the clocks down, and who has reserved the GPU"},
+    {"STATUS", "bad health, what holds the clocks down, and who holds the GPU"},
+    {"idle", "how long it has been held with under 5 % load, since top started"},
+    {"CPU", "share of one CPU that a process uses, so four busy threads are 400%"},
 };
 
 Frame help_panel() {
@@ -29,10 +31,10 @@ Frame help_panel() {
   return frame;
 }
 
-Line title_line(const Scene& scene, std::size_t columns) {
+Line title_line(const Dashboard& dashboard, std::size_t columns) {
   Line line("gpuscope top  ", Tone::strong);
-  if (!scene.machine()) return line;
-  const Machine& machine = *scene.machine();
+  if (!dashboard.machine()) return line;
+  const Machine& machine = *dashboard.machine();
   // First, where no narrow screen can cut it off.
   if (const auto label = provenance({&machine, 1}); !label.empty()) line.add(label + "  ", Tone::warning);
   if (const auto driver = driver_summary(machine); line.width() + display_width(driver) <= columns) line.add(driver);
@@ -40,55 +42,82 @@ Line title_line(const Scene& scene, std::size_t columns) {
   return line.width() + time.size() < columns ? line.right(time, columns - line.width(), Tone::faint) : line;
 }
 
-Line footer_line(const Scene& scene, const Controls& controls) {
+/// Nothing if the host's load is not known.
+std::optional<Line> host_line(const HostLoad& load, std::size_t columns) {
+  if (!load.load_average || !load.cpus || !load.memory_used || !load.memory_total) return std::nullopt;
+  const std::size_t bar = std::clamp<std::size_t>(minus_or_zero(columns, 64) / 2, 4, 20);
+  const auto tone = [](double share) { return gauges[0].tone_at(share); };
+  const double busy = *load.load_average / std::max(static_cast<double>(*load.cpus), 1.0);
+  const double used = static_cast<double>(*load.memory_used) / 0x1p30;
+  const double total = static_cast<double>(*load.memory_total) / 0x1p30;
+  const double full = used / std::max(total, 1.0);
+  Line line("Host", Tone::strong);
+  line.add("  load ", Tone::faint).bar(busy, bar, tone(busy));
+  line.add(formatted(" {:.1f} on {}", *load.load_average, counted(static_cast<std::size_t>(*load.cpus), "CPU")));
+  line.add("  memory ", Tone::faint).bar(full, bar, tone(full));
+  return line.add(formatted(" {:.1f}/{:.1f} GiB", used, total));
+}
+
+Line footer_line(const Dashboard& dashboard, const Controls& controls) {
   if (controls.typing)
     return Line("filter: ", Tone::strong)
         .add(controls.filter + "_  ")
         .add("Enter keeps it, Esc clears it", Tone::faint);
   if (controls.help) return Line("Any key goes back.", Tone::faint);
   Line line;
-  if (!scene.trouble.empty()) line.add(scene.trouble + "  ", Tone::bad);
+  if (!dashboard.error.empty()) line.add(dashboard.error + "  ", Tone::bad);
   if (controls.paused) line.add("paused  ", Tone::warning);
   if (!controls.filter.empty()) line.add(formatted("filter: {}  ", controls.filter), Tone::warning);
   if (controls.selected_only) line.add("selected GPU only  ", Tone::warning);
   return line.add("q quit  ? help  ↑↓ GPU  ←→ sort  / filter  Tab view", Tone::faint);
 }
 
-Frame body(const Scene& scene, Controls& controls, Size size) {
+Frame body(const Dashboard& dashboard, Controls& controls, Size size) {
   using View = Controls::View;
   if (controls.help) return help_panel();
-  if (scene.rows().empty()) return {Line(), Line(scene.machine() ? "No GPU matches." : "Waiting for the driver…")};
-  controls.selected = std::min(controls.selected, scene.rows().size() - 1);
-  const Gpu& selected = *scene.rows()[controls.selected];
+  if (dashboard.rows().empty())
+    return {Line(), Line(dashboard.machine() ? "No GPU matches." : "Waiting for the driver…")};
+  controls.selected = std::min(controls.selected, dashboard.rows().size() - 1);
+  const Gpu& selected = *dashboard.rows()[controls.selected];
 
   // On a screen of 24 lines, the first view leaves just enough for sixteen GPUs.
-  const std::size_t for_gpus = controls.view == View::everything ? less(size.lines, 5) : size.lines / 3;
-  Frame frame = gpu_panel(scene, controls.selected, {size.columns, for_gpus});
-  const auto lines_left = [&] { return less(size.lines, frame.size()); };
+  const std::size_t for_gpus = controls.view == View::everything ? minus_or_zero(size.lines, 5) : size.lines / 3;
+  Frame frame = gpu_panel(dashboard, controls.selected, {size.columns, for_gpus});
+  const auto lines_left = [&] { return minus_or_zero(size.lines, frame.size()); };
   const auto append = [&](Frame panel) { std::ranges::move(panel, std::back_inserter(frame)); };
+  const Machine& machine = *dashboard.machine();
+  if (const auto host = machine.host_load ? host_line(*machine.host_load, size.columns) : std::nullopt;
+      host && lines_left() > 6) {
+    frame.push_back(*host);
+  }
+  append(queue_panel(machine, std::clamp<std::size_t>(lines_left() / 5, 1, 5)));
   const std::size_t spacing = lines_left() >= 12 ? 1 : 0;
 
   if (controls.view != View::processes) {
     append(Frame(spacing));
-    frame.push_back(detail_line(scene, selected));
-    const std::size_t share = std::clamp<std::size_t>(lines_left() * 3 / 5, 2, 16);
-    append(plot_panel(scene, selected, {size.columns, controls.view == View::plots ? lines_left() : share}));
+    frame.push_back(detail_line(dashboard, selected));
+    // The plots give way to the processes, down to a strip.
+    const std::size_t for_processes = spacing + 1 + dashboard.processes().size();
+    const std::size_t plot_lines =
+        std::min({lines_left() * 3 / 5, minus_or_zero(lines_left(), for_processes), std::size_t{16}});
+    const std::size_t share = std::max<std::size_t>(plot_lines, lines_left() >= 8 ? 3 : 2);
+    append(plot_panel(dashboard, selected, {size.columns, controls.view == View::plots ? lines_left() : share}));
   }
   if (controls.view != View::plots) {
     append(Frame(spacing));
-    append(process_panel(scene, controls, {size.columns, lines_left()}));
+    append(process_panel(dashboard, controls, {size.columns, lines_left()}));
   }
   return frame;
 }
 
 }  // namespace
 
-Frame draw(const Scene& scene, Controls& controls, Size size) {
-  const std::size_t inner = less(size.lines, 2);
-  Frame frame = body(scene, controls, {size.columns, inner});
+Frame draw(const Dashboard& dashboard, Controls& controls, Size size) {
+  const std::size_t inner = minus_or_zero(size.lines, 2);
+  Frame frame = body(dashboard, controls, {size.columns, inner});
   frame.resize(inner);
-  frame.insert(frame.begin(), title_line(scene, size.columns));
-  frame.push_back(footer_line(scene, controls));
+  frame.insert(frame.begin(), title_line(dashboard, size.columns));
+  frame.push_back(footer_line(dashboard, controls));
   frame.resize(size.lines);
   return frame;
 }

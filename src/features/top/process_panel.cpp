@@ -1,92 +1,70 @@
 #include "base/text.hpp"
-#include "base/units.hpp"
 #include "features/top/panels.hpp"
-#include "output/readings.hpp"
+#include "model/usage.hpp"
 
 namespace gpuscope::top {
 namespace {
 
-using Order = Controls::Order;
-
-struct Task {
-  const Gpu* gpu;
-  const Process* process;
-  std::size_t position;  ///< In the order of the GPUs, which breaks ties
-};
-
 bool passes_filter(const Process& process, const std::string& filter) {
-  return lower(formatted("{} {} {}", process.pid, process.user, process.command)).find(lower(filter)) !=
-         std::string::npos;
+  const std::string text =
+      formatted("{} {} {} {}", process.pid, process.user, workload_text(process.workload), process.command);
+  return lower(text).find(lower(filter)) != std::string::npos;
 }
 
-// Amounts sort with the greatest first.
-bool comes_before(const Process& a, const Process& b, Order order) {
-  switch (order) {
-    case Order::pid: return a.pid < b.pid;
-    case Order::user: return a.user < b.user;
-    case Order::memory: return a.memory.value_or(-1) > b.memory.value_or(-1);
-    case Order::load: return a.load.value_or(-1) > b.load.value_or(-1);
-    case Order::command: return a.command < b.command;
-    default: return false;
-  }
+bool comes_before(const ProcessRow& a, const ProcessRow& b, const ProcessColumn& column) {
+  if (column.number == nullptr) return column.text(a) < column.text(b);
+  return column.greatest_first ? column.number(a) > column.number(b) : column.number(a) < column.number(b);
 }
 
-std::vector<Task> tasks_in(const Scene& scene, const Controls& controls) {
-  const Gpu& selected = *scene.rows()[controls.selected];
-  std::vector<Task> tasks;
-  for (const Gpu* gpu : scene.rows()) {
-    // A GPU that is split lists its instances' processes again.
-    if (!gpu->processes || !gpu->instances.empty()) continue;
-    const bool chosen =
-        gpu == &selected || (!selected.instances.empty() && gpu->get<"index">() == selected.get<"index">());
-    if (controls.selected_only && !chosen) continue;
-    for (const Process& process : *gpu->processes) {
-      if (passes_filter(process, controls.filter)) tasks.push_back({gpu, &process, tasks.size()});
-    }
-  }
-  std::ranges::sort(tasks, [&](const Task& a, const Task& b) {
-    if (comes_before(*b.process, *a.process, controls.order)) return false;
-    return comes_before(*a.process, *b.process, controls.order) || a.position < b.position;
+std::vector<ProcessRow> listed_processes(const Dashboard& dashboard, const Controls& controls,
+                                         const ProcessColumn& order) {
+  const Gpu& selected = *dashboard.rows()[controls.selected];
+  std::vector<ProcessRow> rows = dashboard.processes();
+  std::erase_if(rows, [&](const ProcessRow& row) {
+    const bool on_selected =
+        row.gpu == &selected || (!selected.instances.empty() && row.gpu->get<"index">() == selected.get<"index">());
+    return (controls.selected_only && !on_selected) || !passes_filter(*row.process, controls.filter);
   });
-  if (controls.reversed) std::ranges::reverse(tasks);
-  return tasks;
+  std::ranges::stable_sort(rows, [&](const ProcessRow& a, const ProcessRow& b) { return comes_before(a, b, order); });
+  if (controls.reversed) std::ranges::reverse(rows);
+  return rows;
 }
 
-/// In the order of Controls::Order.
-using TaskCells = std::array<std::string, 6>;
-
-Line task_line(const TaskCells& cells, Tone tone) {
+Line line_of(const Table::Line& pieces) {
   Line line;
-  line.left(cells[0], 5, tone).right(cells[1], 7, tone).add("  ").left(cells[2], 12, tone);
-  return line.right(cells[3], 10, tone).right(cells[4], 7, tone).add("  ").add(cells[5], tone);
+  for (const auto& [spaces, text, tone] : pieces) line.left("", spaces).add(text, tone);
+  return line;
 }
 
 }  // namespace
 
-Frame process_panel(const Scene& scene, Controls& controls, Size size) {
+Frame process_panel(const Dashboard& dashboard, Controls& controls, Size size) {
   if (size.lines < 2) return {};
-  const auto tasks = tasks_in(scene, controls);
-  const std::size_t room = size.lines - 1;
-  controls.page = std::min(controls.page, less(tasks.size(), 1) / room);
+  auto columns = process_columns(dashboard.processes(), HostColumn::without);
+  std::erase_if(columns, [](const ProcessColumn* column) { return column->title == "TYPE"; });  // Graphics are faint.
+  const auto column_count = static_cast<int>(columns.size());
+  controls.sort_column = (controls.sort_column % column_count + column_count) % column_count;
+  const ProcessColumn& order = *columns[controls.sort_column];
+  const auto rows = listed_processes(dashboard, controls, order);
+
+  const bool has_pages = rows.size() >= size.lines && size.lines > 2;
+  const std::size_t room = size.lines - (has_pages ? 2 : 1);
+  controls.page = std::min(controls.page, minus_or_zero(rows.size(), 1) / room);
   const std::size_t first = controls.page * room;
-  const std::size_t count = std::min(room, tasks.size() - first);
+  const std::size_t count = std::min(room, rows.size() - first);
 
-  TaskCells titles{"GPU", "PID", "USER", "MEMORY", "LOAD", "COMMAND"};
-  const bool descending = (controls.order == Order::memory || controls.order == Order::load) != controls.reversed;
-  titles[static_cast<std::size_t>(controls.order)] += descending ? "▼" : "▲";
-  Frame frame{task_line(titles, Tone::strong)};
-  if (count < tasks.size())
-    frame[0].add(formatted("  {}-{} of {}, PgDn for more", first + 1, first + count, tasks.size()), Tone::faint);
-
-  const auto or_unknown = [](const std::string& text) { return text.empty() ? "?" : text; };
-  for (const auto& [gpu, process, position] : std::span(tasks).subspan(first, count)) {
-    frame.push_back(task_line({' ' + short_label(*gpu), std::to_string(process->pid), or_unknown(process->user),
-                               process->memory ? human_size(static_cast<double>(*process->memory)) : "-",
-                               process->load ? formatted("{} %", *process->load) : "-", or_unknown(process->command)},
-                              process->compute ? Tone::plain : Tone::faint));
+  Table table = process_table(columns, &order, order.greatest_first != controls.reversed ? "▼" : "▲");
+  for (const ProcessRow& row : std::span(rows).subspan(first, count)) {
+    auto cells = process_cells(row, columns);
+    cells.front().text.insert(0, " ");  // Under the GPUs' own numbers.
+    table.add(std::move(cells));
   }
+  Frame frame;
+  std::ranges::transform(table.lines(size.columns), std::back_inserter(frame), line_of);
+  if (has_pages)
+    frame.emplace_back(formatted(" {}-{} of {}, PgDn for more", first + 1, first + count, rows.size()), Tone::faint);
   const bool narrowed = controls.selected_only || !controls.filter.empty();
-  if (tasks.empty())
+  if (rows.empty())
     frame.emplace_back(narrowed ? " No process matches." : " No process is seen on the GPUs.", Tone::faint);
   return frame;
 }

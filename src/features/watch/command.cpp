@@ -2,6 +2,7 @@
 #include <thread>
 
 #include "base/text.hpp"
+#include "cli/color_option.hpp"
 #include "features/watch/sample_log.hpp"
 
 namespace gpuscope::cli {
@@ -16,7 +17,7 @@ int run_watch(const Arguments& arguments) {
   const Selection selection = selection_of(arguments);
   SampleLog log(arguments, stdout);
   Sampler sampler(system_of(arguments), {ids_of(log.columns()), {}, selection}, interval);
-  log.add(first_sample(sampler, log));
+  log.add(checked_first_sample(sampler.sample(), log));
   for (std::int64_t taken = 1; taken < count; ++taken) {
     std::this_thread::sleep_until(sampler.due());
     Machine sample = must(sampler.sample());
@@ -27,10 +28,10 @@ int run_watch(const Arguments& arguments) {
 }
 
 constexpr Option watch_own_options[] = {count_option, output_option.with_help("write there; - is standard output"),
-                                        quiet_option};
+                                        quiet_option, color_option};
 
 constexpr Example watch_examples[] = {
-    {"utilization.gpu,memory.used", "a row for each GPU, every second"},
+    {"", "load, memory, power and temperature of each GPU, every second"},
     {"power.draw.instant --interval 10ms --csv -o power.csv", "a fine trace"},
     {"memory.used,power.draw -q -- python train.py", "what a command costs"},
 };
@@ -39,10 +40,11 @@ constexpr Example watch_examples[] = {
 
 extern const Command watch_command{
     .name = "watch",
-    .operands = "FIELD,... [-- COMMAND]",
+    .operands = "[FIELD,...] [-- COMMAND]",
     .summary = "a stream of timestamped rows",
     .description =
-        "Samples the fields on a schedule that does not drift, as a table, CSV or JSON lines. With a command, it "
+        "Samples the fields (by default load, memory, power and temperature) on a schedule that does not drift, as a "
+        "table, CSV or JSON lines. With a command, it "
         "samples the visible GPUs while that runs, writes to standard error, and ends with the time, the energy, "
         "and each field's peak and mean.",
     .options = {only(interval_option), watch_own_options, selection_options, source_options, format_options},

@@ -9,7 +9,11 @@
 namespace gpuscope::cli {
 namespace {
 
-std::vector<Column> stamped(std::vector<Column> columns) {
+constexpr FieldId default_watch_fields[] = {field("utilization.gpu"), field("memory.used"), field("power.draw"),
+                                            field("temperature.gpu")};
+
+std::vector<Column> watched_columns(const Arguments& arguments) {
+  auto columns = arguments.operands.empty() ? columns_of(default_watch_fields) : parse_columns(arguments.operands);
   for (const FieldId id : {field("index"), field("timestamp")}) {
     if (std::ranges::count(columns, id, &Column::id) == 0)
       columns.insert(columns.begin(), {std::string(describe(id).name), id});
@@ -21,7 +25,7 @@ std::vector<Column> stamped(std::vector<Column> columns) {
 
 SampleLog::SampleLog(const Arguments& arguments, std::FILE* stream)
     : format_(format_of(arguments)),
-      columns_(stamped(parse_columns(arguments.operands))),
+      columns_(watched_columns(arguments)),
       header_(!arguments.has(no_header_option)),
       table_(columns_, header_),
       stream_(stream) {
@@ -57,8 +61,8 @@ void SampleLog::write(std::string_view text) {
   fail(failure(ErrorKind::system, formatted("cannot write the samples: {}", std::strerror(errno))));
 }
 
-Machine first_sample(Sampler& sampler, SampleLog& log) {
-  Machine sample = must(sampler.sample());
+Machine checked_first_sample(Result<Machine> first, SampleLog& log) {
+  Machine sample = must(std::move(first));
   log.warn_about(sample);
   if (sample.gpus.empty()) fail(failure(ErrorKind::no_match, "no GPU matches"));
   if (std::ranges::none_of(sample.gpus, is_present)) {

@@ -36,8 +36,8 @@ class SampleLog {
   std::vector<std::string> warnings_;
 };
 
-/// The first sample, unless there is no GPU in it to watch.
-[[nodiscard]] Machine first_sample(Sampler& sampler, SampleLog& log);
+/// Ends the command if the first sample has failed, or has no GPU in it to watch.
+[[nodiscard]] Machine checked_first_sample(Result<Machine> first, SampleLog& log);
 
 /// watch -- COMMAND
 [[nodiscard]] int watch_a_command(const Arguments& arguments);

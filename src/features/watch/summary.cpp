@@ -6,57 +6,64 @@
 namespace gpuscope {
 namespace {
 
-std::string energy_story(const Tally::Account& account) {
-  if (!account.energy()) return "unknown";
-  return human(field("energy"), *account.energy()) + (account.counted_energy ? "" : " (from power.draw)");
+std::string energy_text(const GpuStatistics& statistics) {
+  if (const auto joules = statistics.energy()) {
+    return human(field("energy"), *joules) + (statistics.counted_energy ? "" : " (from power.draw)");
+  }
+  const auto partial = statistics.partial_energy();
+  return partial ? formatted("at least {} (partial: some power readings failed)", human(field("energy"), *partial))
+                 : "unknown";
 }
 
-Json account_json(const Tally::Account& account, std::span<const Column> columns) {
+Json energy_source(const GpuStatistics& statistics) {
+  if (statistics.counted_energy) return "counter";
+  return statistics.energy() ? Json("power.draw") : Json();
+}
+
+Json gpu_statistics_json(const GpuStatistics& statistics, std::span<const Column> columns) {
   Json::Object peaks;
   Json::Object means;
-  for (const auto& statistic : account.statistics) {
-    const std::string& key = std::ranges::find(columns, statistic.id, &Column::id)->key;
-    peaks.emplace_back(key, statistic.peak);
-    means.emplace_back(key, statistic.mean());
+  for (const FieldStatistics& one : statistics.fields) {
+    const std::string& key = std::ranges::find(columns, one.id, &Column::id)->key;
+    peaks.emplace_back(key, one.peak);
+    means.emplace_back(key, one.mean());
   }
-  Json::Object object{{"index", account.first.get<"index">()}};
-  if (account.first.is_instance()) object.emplace_back("mig.index", account.first.get<"mig.index">());
-  object.insert(object.end(), {{"energy", account.energy()},
-                               {"energy_from", account.counted_energy ? "counter"
-                                               : account.energy()     ? "power.draw"
-                                                                      : Json()},
-                               {"peak", std::move(peaks)},
-                               {"mean", std::move(means)}});
-  return object;
+  Json::Object object{{"index", statistics.gpu.get<"index">()}};
+  if (statistics.gpu.is_instance()) object.emplace_back("mig.index", statistics.gpu.get<"mig.index">());
+  return joined(std::move(object), {{"energy", statistics.energy()},
+                                    {"energy_from", energy_source(statistics)},
+                                    {"partial_energy", statistics.partial_energy()},
+                                    {"peak", std::move(peaks)},
+                                    {"mean", std::move(means)}});
 }
 
 }  // namespace
 
-std::string summary_text(const Tally& tally, std::chrono::duration<double> time, const Style& style) {
+std::string summary_text(const RunStatistics& run, std::chrono::duration<double> time, const Style& style) {
   using enum Table::Fit;
   Table table({{"GPU"}, {"FIELD"}, {"PEAK", right}, {"MEAN", right}});
   std::vector<std::string> energies;
-  for (const Tally::Account& account : tally.accounts()) {
-    energies.push_back(formatted("{}: {}", account.first.label(), energy_story(account)));
-    for (const auto& statistic : account.statistics) {
-      const auto shown = [&](const auto& number) { return number ? human(statistic.id, *number) : "-"; };
-      table.add(
-          {short_label(account.first), describe(statistic.id).name, shown(statistic.peak), shown(statistic.mean())});
+  for (const GpuStatistics& statistics : run.gpus()) {
+    energies.push_back(formatted("{}: {}", statistics.gpu.label(), energy_text(statistics)));
+    for (const FieldStatistics& one : statistics.fields) {
+      const auto shown = [&](const auto& number) { return number ? human(one.id, *number) : "-"; };
+      table.add({short_label(statistics.gpu), describe(one.id).name, shown(one.peak), shown(one.mean())});
     }
   }
-  const std::string total = tally.energy() ? human(field("energy"), *tally.energy()) + " in all; " : "";
-  const std::string energy =
-      energies.size() == 1 ? energy_story(tally.accounts().front()) : total + join(energies, ", ");
-  return formatted("time    {}, {}\nenergy  {}\n{}", human_duration(time), counted(tally.samples(), "sample"),
+  const std::string total = run.energy() ? human(field("energy"), *run.energy()) + " in all; " : "";
+  const std::string energy = energies.size() == 1 ? energy_text(run.gpus().front()) : total + join(energies, ", ");
+  const std::string failed = run.failed_samples() > 0 ? formatted(", and {} that failed", run.failed_samples()) : "";
+  return formatted("time    {}, {}{}\nenergy  {}\n{}", human_duration(time), counted(run.samples(), "sample"), failed,
                    wrapped(energy, 8, style.width), table.empty() ? "" : table.render(style));
 }
 
-Json summary_json(const Tally& tally, std::chrono::duration<double> time, std::span<const Column> columns) {
+Json summary_json(const RunStatistics& run, std::chrono::duration<double> time, std::span<const Column> columns) {
   return Json::Object{
       {"time", time.count()},
-      {"samples", tally.samples()},
-      {"energy", tally.energy()},
-      {"gpus", json_array(tally.accounts(), [&](const auto& account) { return account_json(account, columns); })}};
+      {"samples", run.samples()},
+      {"failed_samples", run.failed_samples()},
+      {"energy", run.energy()},
+      {"gpus", json_array(run.gpus(), [&](const auto& gpu) { return gpu_statistics_json(gpu, columns); })}};
 }
 
 }  // namespace gpuscope

@@ -1,14 +1,15 @@
 #pragma once
 
-#include "features/watch/tally.hpp"
+#include "features/watch/statistics.hpp"
 #include "output/readings.hpp"
 
 // How `watch` ends after a command.
 namespace gpuscope {
 
-[[nodiscard]] std::string summary_text(const Tally& tally, std::chrono::duration<double> time, const Style& style);
+[[nodiscard]] std::string summary_text(const RunStatistics& run, std::chrono::duration<double> time,
+                                       const Style& style);
 /// Fields go by the names of these columns.
-[[nodiscard]] Json summary_json(const Tally& tally, std::chrono::duration<double> time,
+[[nodiscard]] Json summary_json(const RunStatistics& run, std::chrono::duration<double> time,
                                 std::span<const Column> columns);
 
 }  // namespace gpuscope

@@ -61,7 +61,7 @@ attr_t attributes_for(Tone tone, bool colour) {
 
 Result<std::unique_ptr<Screen>> Screen::open() {
   const auto use_watch = [](const std::string& lack) {
-    return bad_input("top needs {}; for a stream of rows use 'gpuscope watch utilization.gpu,memory.used'", lack);
+    return bad_input("top needs {}; for a stream of rows use 'gpuscope watch'", lack);
   };
   const std::string type = os::environment("TERM").value_or("");
   if (isatty(STDOUT_FILENO) == 0 || tcgetattr(STDIN_FILENO, &modes_before) != 0) return use_watch("a terminal");
@@ -117,7 +117,7 @@ void Screen::show(const Frame& frame) const {
       if (room == 0) break;
       wattrset(stdscr, static_cast<int>(attributes_for(tone, colour_)));
       waddstr(stdscr, cut_to(text, room).c_str());
-      room = less(room, display_width(text));
+      room = minus_or_zero(room, display_width(text));
     }
   }
   wrefresh(stdscr);

@@ -4,66 +4,61 @@
 #include <sys/eventfd.h>
 
 #include <csignal>
-#include <gpuscope/sampler.hpp>
 #include <mutex>
 #include <thread>
 
 #include "features/top/panels.hpp"
 #include "features/top/posix/screen.hpp"
 #include "os/posix/descriptor.hpp"
+#include "system/posix/isolated_sampler.hpp"
 
 namespace gpuscope::top {
 namespace {
 
 /// Samples on a thread of its own, so that a driver that hangs never holds up a key. The thread is not waited for.
-class Feed {
+class SamplingThread {
  public:
-  struct News {
-    Result<Machine> machine;
-    std::vector<Holder> holders;
-  };
-
-  Feed(Sampler sampler, bool live) {
+  explicit SamplingThread(IsolatedSampler sampler) {
     // The thread inherits this mask, which leaves ncurses's handlers to the thread that draws.
     sigset_t for_ncurses;
     sigset_t before;
     sigemptyset(&for_ncurses);
     for (const int signal : {SIGWINCH, SIGTSTP}) sigaddset(&for_ncurses, signal);
     pthread_sigmask(SIG_BLOCK, &for_ncurses, &before);
-    std::thread(sample_while_wanted, std::move(sampler), live, std::weak_ptr(box_)).detach();
+    std::thread(sample_while_wanted, std::move(sampler), std::weak_ptr(latest_)).detach();
     pthread_sigmask(SIG_SETMASK, &before, nullptr);
   }
 
-  /// Readable while there is news.
-  [[nodiscard]] int bell() const { return box_->bell.number(); }
+  /// Readable while there is a sample to take.
+  [[nodiscard]] int descriptor() const { return latest_->arrived.number(); }
 
-  [[nodiscard]] std::optional<News> take() const {
-    const std::lock_guard lock(box_->mutex);
-    eventfd_t rings = 0;
-    eventfd_read(bell(), &rings);
-    return std::exchange(box_->news, std::nullopt);
+  [[nodiscard]] std::optional<Result<Machine>> take() const {
+    const std::lock_guard lock(latest_->mutex);
+    eventfd_t arrivals = 0;
+    eventfd_read(descriptor(), &arrivals);
+    return std::exchange(latest_->sample, std::nullopt);
   }
 
  private:
-  struct Box {
+  struct LatestSample {
     std::mutex mutex;
-    std::optional<News> news;
-    os::Descriptor bell{eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)};
+    std::optional<Result<Machine>> sample;
+    os::Descriptor arrived{eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)};
   };
 
-  static void sample_while_wanted(Sampler sampler, bool live, const std::weak_ptr<Box>& address) {
-    for (;; std::this_thread::sleep_until(sampler.due())) {
-      News news{sampler.sample()};
-      if (live) news.holders = holders().value_or(std::vector<Holder>());
-      const auto box = address.lock();
-      if (!box) return;
-      const std::lock_guard lock(box->mutex);
-      box->news = std::move(news);
-      eventfd_write(box->bell.number(), 1);
+  static void sample_while_wanted(IsolatedSampler sampler, const std::weak_ptr<LatestSample>& destination) {
+    while (true) {
+      std::this_thread::sleep_until(sampler.due());
+      auto sample = sampler.sample();
+      const auto latest = destination.lock();
+      if (!latest) return;
+      const std::lock_guard lock(latest->mutex);
+      latest->sample = std::move(sample);
+      eventfd_write(latest->arrived.number(), 1);
     }
   }
 
-  std::shared_ptr<Box> box_ = std::make_shared<Box>();
+  std::shared_ptr<LatestSample> latest_ = std::make_shared<LatestSample>();
 };
 
 }  // namespace
@@ -72,24 +67,23 @@ Result<void> run(const System& system, Selection selection, std::chrono::nanosec
   const auto opened = Screen::open();
   if (!opened) return failure(opened.error());
   const Screen& screen = **opened;
-  const Feed feed(Sampler(system, request_for(std::move(selection)), interval), system.is_live());
-  Scene scene(interval);
+  const SamplingThread samples(IsolatedSampler(system, request_for(std::move(selection)), interval));
+  Dashboard dashboard(interval);
   Controls controls;
   while (!controls.quit) {
-    screen.show(draw(scene, controls, screen.size()));
+    screen.show(draw(dashboard, controls, screen.size()));
     // A resize interrupts the wait. The limit is for one that came just before it.
     constexpr int longest_wait_ms = 2000;
-    pollfd sources[] = {{STDIN_FILENO, POLLIN, 0}, {feed.bell(), POLLIN, 0}};
+    pollfd sources[] = {{STDIN_FILENO, POLLIN, 0}, {samples.descriptor(), POLLIN, 0}};
     poll(sources, std::size(sources), longest_wait_ms);
     if ((sources[0].revents & (POLLHUP | POLLERR | POLLNVAL)) != 0) break;
     while (const auto key = screen.next_key()) controls.press(*key);
 
-    auto news = feed.take();
-    if (!news || (controls.paused && scene.machine())) continue;
-    if (!news->machine && !scene.machine()) return failure(news->machine.error());
-    scene.trouble = news->machine ? "" : news->machine.error().message;
-    scene.holders = std::move(news->holders);
-    if (news->machine) scene.record(std::move(*news->machine));
+    auto sample = samples.take();
+    if (!sample || (controls.paused && dashboard.machine())) continue;
+    if (!*sample && !dashboard.machine()) return failure(sample->error());
+    dashboard.error = *sample ? "" : sample->error().message;
+    if (*sample) dashboard.record(std::move(**sample));
   }
   return {};
 }

@@ -5,28 +5,29 @@
 #include "features/watch/sample_log.hpp"
 #include "features/watch/summary.hpp"
 #include "os/posix/command.hpp"
+#include "system/posix/isolated_sampler.hpp"
 
 namespace gpuscope::cli {
 namespace {
 
-struct Ending {
+struct CommandEnd {
   int status;
   Sampler::Clock::time_point when;
 };
 
-void write_summary(const Arguments& arguments, SampleLog& log, const Machine& machine, const Tally& tally,
+void write_summary(const Arguments& arguments, SampleLog& log, const Machine& machine, const RunStatistics& statistics,
                    std::chrono::duration<double> time) {
   const Format format = format_of(arguments);
   if (format == Format::json) {
     auto document = json_header({&machine, 1});
-    document.emplace_back("summary", summary_json(tally, time, log.columns()));
+    document.emplace_back("summary", summary_json(statistics, time, log.columns()));
     log.write(Json(std::move(document)).dump() + '\n');
   } else if (format == Format::text) {
-    log.write('\n' + summary_text(tally, time, log.style()));
+    log.write('\n' + summary_text(statistics, time, log.style()));
   }
   // CSV has no room for it, and nobody should have to open a file to see it.
   if (format == Format::csv || arguments.value(output_option).value_or("-") != "-") {
-    std::fputs(summary_text(tally, time, Style::of(stderr)).c_str(), stderr);
+    std::fputs(summary_text(statistics, time, Style::of(stderr)).c_str(), stderr);
   }
 }
 
@@ -41,33 +42,39 @@ int watch_a_command(const Arguments& arguments) {
   const Selection selection = selection_of(arguments, arguments.has(gpu_option) ? Scope::all : Scope::visible);
   SampleLog log(arguments, stderr);
   auto fields = ids_of(log.columns());
-  Tally tally(fields);
+  RunStatistics statistics(fields);
   fields.push_back(field("power.draw"));
-  const System& system = system_of(arguments);
-  Sampler sampler(system, {fields, {}, selection}, interval);
-  const Machine first = first_sample(sampler, log);
-  const auto read_counters = [&] { return system.read({{field("energy")}, {}, selection}).value_or(Machine()); };
-  const Machine before = read_counters();
+  IsolatedSampler sampler(system_of(arguments), {fields, {}, selection}, interval, {{field("energy")}, {}, selection});
+  const Machine first = checked_first_sample(sampler.sample(), log);
+  const Machine before = sampler.read_occasional().value_or(Machine());
 
   const auto start = Sampler::Clock::now();
   const auto command = os::RunningCommand::start(arguments.command);
-  if (!command) return warn(command.error().message), command.error().driver_code;
+  if (!command) {
+    warn(command.error().message);
+    return command.error().driver_code;
+  }
   std::signal(SIGPIPE, SIG_IGN);
   // Whatever fails from here on, this future's destructor waits for the command, so that it is never orphaned.
-  auto ending = std::async(std::launch::async, [&] { return Ending{command->wait(), Sampler::Clock::now()}; });
+  auto ending = std::async(std::launch::async, [&] { return CommandEnd{command->wait(), Sampler::Clock::now()}; });
   const auto record = [&](const Result<Machine>& sample) {
-    log.warn_about(sample ? *sample : Machine{.origin = first.origin, .warnings = {sample.error().message}});
-    if (sample) tally.add(*sample, Sampler::Clock::now() - start);
-    if (sample && !arguments.has(quiet_option)) log.add(*sample);
+    if (!sample) {
+      log.warn_about({.origin = first.origin, .warnings = {sample.error().message}});
+      statistics.add_failed_sample();
+      return;
+    }
+    log.warn_about(*sample);
+    statistics.add(*sample, Sampler::Clock::now() - start);
+    if (!arguments.has(quiet_option)) log.add(*sample);
   };
   record(first);
   while (ending.wait_until(sampler.due()) == std::future_status::timeout) record(sampler.sample());
 
   const auto [status, end] = ending.get();
-  const Machine after = read_counters();
+  const Machine after = sampler.read_occasional().value_or(Machine());
   record(sampler.sample());
-  tally.count_energy(before, after);
-  write_summary(arguments, log, first, tally, end - start);
+  statistics.count_energy(before, after);
+  write_summary(arguments, log, first, statistics, end - start);
   os::exit_like(status);
 }
 

@@ -1,0 +1,28 @@
+#include "cli/color_option.hpp"
+
+#include <algorithm>
+
+#include "base/text.hpp"
+#include "output/style.hpp"
+
+namespace gpuscope::cli {
+namespace {
+
+/// In the order of ColourChoice.
+constexpr std::string_view colour_choices[] = {"auto", "always", "never"};
+
+}  // namespace
+
+void complete_bare_color_option(std::vector<std::string>& words) {
+  const auto end = std::ranges::find(words, "--");
+  const auto option = std::find(words.begin(), end, color_option.long_name());
+  if (option == end) return;
+  if (option + 1 == end || std::ranges::count(colour_choices, lower(option[1])) == 0) *option += "=always";
+}
+
+void apply_color_option(const Arguments& arguments) {
+  if (const auto choice = arguments.choice(color_option, colour_choices))
+    choose_colour(static_cast<ColourChoice>(*choice));
+}
+
+}  // namespace gpuscope::cli
