@@ -195,7 +195,6 @@ def in_use(processes: list[Gpu], allocated_to: Gpu | None = None) -> Gpu:
 def h100x8_busy() -> list[Gpu]:
     """The same board at work, with each kind of owner. GPUs 3 and 5 are held and idle, and GPU 7 is free."""
     train = "/home/ada/miniconda3/envs/llm/bin/python -u /home/ada/llm/train.py --config 7b.yaml --rank "
-    job = running(5.2, 1.9, 18.5) | {"job": "4211"}
     ranks = [
         process(41200 + rank, "ada", f"{train}{rank}", 71500, load=99 - rank)
         | running(5.2, 1.9, 18.5)

@@ -210,6 +210,8 @@ GPUSCOPE_API gpuscope_status gpuscope_pick(const gpuscope_system* system, size_t
                                            unsigned flags, char** visible_devices);
 /* Told every second or two what is in the way; it returns 0 to give up. */
 typedef int (*gpuscope_waiting)(const char* obstacles, void* context);
+/* One that waits as long as the int at `context` is not 0, for a language whose code cannot always be called back. */
+GPUSCOPE_API int gpuscope_wait_while_set(const char* obstacles, void* context);
 /* Waits up to `wait_seconds`, or for ever if that is negative. `waiting` may be NULL. Linux only. */
 GPUSCOPE_API gpuscope_status gpuscope_reserve(const gpuscope_system* system, size_t count, const char* where,
                                               unsigned flags, double wait_seconds, gpuscope_waiting waiting,

@@ -189,18 +189,19 @@ def reserve(
     if enclosing and enclosing.is_held:
         wait = 0  # It sees only the enclosing block's GPUs, and that block cannot end first.
     seconds = ctypes.c_double(-1 if wait is True else max(wait, 0))
-    still_wanted = True
-    waiting = ctypes.CFUNCTYPE(ctypes.c_int, ctypes.c_char_p, ctypes.c_void_p)(lambda *_: still_wanted)
+    # No callback into Python, which would abort a process that is exiting.
+    still_wanted = ctypes.c_int(1)
+    waiting = (library.gpuscope_wait_while_set, ctypes.byref(still_wanted))
 
     def work() -> Handle:
         options.allowed = c_optional(_visible_devices.allowed(caller))
-        arguments = (system(None), ctypes.byref(options), seconds, waiting, None)
+        arguments = (system(None), ctypes.byref(options), seconds, *waiting)
         return Handle.made_by("reserve_with", *arguments, free="reservation_free")
 
     try:
         return Reservation(_interruptible(work))
     finally:
-        still_wanted = False
+        still_wanted.value = 0
 
 
 def reservations(source: Path | None = None) -> dict[str, Any]:

@@ -56,6 +56,10 @@ GPUSCOPE_API gpuscope_status gpuscope_reserve(const gpuscope_system* system, siz
   return gpuscope_reserve_with(system, &options, wait_seconds, waiting, context, reservation);
 }
 
+GPUSCOPE_API int gpuscope_wait_while_set(const char* /*obstacles*/, void* context) {
+  return context != nullptr ? *static_cast<const volatile int*>(context) : 0;
+}
+
 GPUSCOPE_API const char* gpuscope_reservation_devices(const gpuscope_reservation* reservation) {
   return reservation != nullptr ? reservation->choice().visible_devices.c_str() : nullptr;
 }
