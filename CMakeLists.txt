@@ -25,6 +25,7 @@ gpuscope_add_folders(gpuscope_core ${source_kinds})
 gpuscope_add_folders(gpuscope_tool src/cli)
 gpuscope_add_features(gpuscope_core gpuscope_tool)
 target_include_directories(gpuscope_core PUBLIC include src)
+gpuscope_precompile(gpuscope_core gpuscope_tool)
 target_link_libraries(gpuscope_core PUBLIC gpuscope_dependencies)
 # Only this file compiles the body of fmt, so it must include it first.
 set_source_files_properties(src/base/format.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

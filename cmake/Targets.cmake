@@ -12,13 +12,15 @@ string(REPLACE -O3 -O2 CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
 
 find_program(GPUSCOPE_CCACHE ccache)
 if(GPUSCOPE_CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
-  set(CMAKE_CXX_COMPILER_LAUNCHER env CCACHE_BASEDIR=${PROJECT_SOURCE_DIR} CCACHE_NOHASHDIR=1 ${GPUSCOPE_CCACHE})
+  set(CMAKE_CXX_COMPILER_LAUNCHER env CCACHE_BASEDIR=${PROJECT_SOURCE_DIR} CCACHE_NOHASHDIR=1
+                                  CCACHE_SLOPPINESS=pch_defines,time_macros ${GPUSCOPE_CCACHE})
 endif()
 
 add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers)
 # Clang finds a deprecated call inside libstdc++ 12's own std::stable_sort.
 add_compile_options($<$<CXX_COMPILER_ID:Clang>:-Wno-deprecated-declarations>)
 if(GPUSCOPE_SANITIZE)
+  add_compile_options("$<$<CXX_COMPILER_ID:Clang>:SHELL:-Xclang -fno-pch-timestamp>")
   add_compile_options(-fsanitize=${GPUSCOPE_SANITIZE} -fno-sanitize-recover=all -g1 -D_GLIBCXX_ASSERTIONS)
   add_link_options(-fsanitize=${GPUSCOPE_SANITIZE})
 endif()
@@ -72,6 +74,17 @@ function(gpuscope_add_features library tool)
     if(for_tool)
       gpuscope_add_group(${tool} ${feature} ${for_tool})
     endif()
+  endforeach()
+endfunction()
+
+# Parsing the standard library is a third of the time that a folder takes to compile.
+function(gpuscope_precompile)
+  if(NOT CMAKE_CXX_COMPILER_ID STREQUAL GNU AND NOT GPUSCOPE_SANITIZE)
+    return()
+  endif()
+  foreach(target ${ARGN})
+    target_precompile_headers(${target} PRIVATE <algorithm> <chrono> <filesystem> <functional> <future> <map> <memory>
+                              <optional> <ranges> <set> <span> <string> <variant> <vector> <tl/expected.hpp>)
   endforeach()
 endfunction()
 

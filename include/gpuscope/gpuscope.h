@@ -9,6 +9,14 @@
 #include <stddef.h>
 #include <stdint.h>
 
+/* The release of this header; gpuscope_release() gives the library's. GPUSCOPE_VERSION is the name of a field's type.
+ */
+#define GPUSCOPE_VERSION_MAJOR 0
+#define GPUSCOPE_VERSION_MINOR 2
+#define GPUSCOPE_VERSION_PATCH 0
+#define GPUSCOPE_VERSION_AT_LEAST(major, minor) \
+  (GPUSCOPE_VERSION_MAJOR * 1000 + GPUSCOPE_VERSION_MINOR >= (major) * 1000 + (minor))
+
 #ifdef __cplusplus
 extern "C" {
 #endif

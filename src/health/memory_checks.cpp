@@ -36,10 +36,16 @@ void check_remapping(Report& report, const Gpu& gpu) {
   } else if (gpu.get<"remapped_rows.pending">() == true) {
     report.add(gpu, "row-remap", error, formatted("has a bad row of memory whose remapping is pending ({})", rows),
                reset_gpu);
-  } else if (gpu.get<"retired_pages.pending">() == true) {
-    report.add(gpu, "row-remap", error, "has bad pages of memory whose retirement is pending (retired_pages.pending)",
-               reset_gpu);
   }
+}
+
+// Before Ampere, whole pages were retired instead. No GPU does both.
+bool retires_pages(const Gpu& gpu) { return !gpu.get<"remapped_rows.pending">(); }
+
+void check_retirement(Report& report, const Gpu& gpu) {
+  if (gpu.get<"retired_pages.pending">() != true) return;
+  report.add(gpu, "row-remap", error, "has bad pages of memory whose retirement is pending (retired_pages.pending)",
+             reset_gpu);
 }
 
 // DCGM warns of ten corrected errors a minute. One reading has no rate, so these stand for a week and for ten weeks of
@@ -81,9 +87,14 @@ constexpr Check memory_table[] = {
      .of_gpu = check_corrected_errors},
     {.topic = "spare memory",
      .ids = {"row-remap"},
-     .needs = {field("remapped_rows.pending"), field("remapped_rows.failure"), field("retired_pages.pending")},
+     .needs = {field("remapped_rows.pending"), field("remapped_rows.failure")},
      .uses = {field("remapped_rows.correctable"), field("remapped_rows.uncorrectable")},
      .of_gpu = check_remapping},
+    {.topic = "retired pages",
+     .ids = {"row-remap"},
+     .needs = {field("retired_pages.pending")},
+     .applies = retires_pages,
+     .of_gpu = check_retirement},
     {.topic = "spare rows",
      .ids = {"no-spare-rows"},
      .needs = {field("remapped_rows.histogram.none")},

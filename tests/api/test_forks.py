@@ -23,7 +23,8 @@ def test_the_stand_in_forks_as_the_real_driver_does():
             if os.fork() == 0:
                 if closes:
                     os.closerange(3, 256)
-                print(nvml.nvmlDeviceGetCount_v2(count), nvml.nvmlInit_v2(), nvml.nvmlDeviceGetCount_v2(count), flush=True)
+                before = nvml.nvmlDeviceGetCount_v2(count)
+                print(before, nvml.nvmlInit_v2(), nvml.nvmlDeviceGetCount_v2(count), flush=True)
                 os._exit(0)
             os.wait()
     """

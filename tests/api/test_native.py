@@ -19,7 +19,9 @@ def test_the_api_works_and_prints_nothing(program, machine):
 @pytest.mark.unsanitized
 def test_the_library_has_a_soname_and_exports_the_api_alone():
     assert "[libgpuscope.so.1]" in execute("readelf", "-d", LIBRARY).stdout
-    names = [line.split(" ", 2)[2] for line in execute("nm", "-DC", "--defined-only", LIBRARY).stdout.splitlines()]
+    symbols = execute("nm", "-DC", "--defined-only", LIBRARY).stdout
+    names = re.findall(r"^\w+ [^A] (.*?)@@", symbols, re.MULTILINE)
+    assert all("@GPUSCOPE_" in line for line in symbols.splitlines() if " A " not in line)
     headers = "".join(path.read_text() for path in (ROOT / "include/gpuscope").iterdir())
     declared = set(re.findall(r"\w+", headers))
     assert [name for name in names if not set(re.findall(r"\w+", re.split(r"[(\[<]", name)[0])) <= declared] == []
