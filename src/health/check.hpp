@@ -2,6 +2,7 @@
 
 #include <gpuscope/diagnosis.hpp>
 
+#include "base/short_list.hpp"
 #include "model/installation.hpp"
 
 // The health checks. Each is one record around a pure function that adds what it finds.
@@ -26,14 +27,14 @@ struct Check {
     slow,   ///< Read by doctor alone, and judged wherever the readings are at hand
   };
 
-  std::string_view topic{};                       ///< For doctor's line of what was checked; empty to stay out of it
-  std::initializer_list<std::string_view> ids{};  ///< Of the findings that it can add
+  std::string_view topic{};           ///< For doctor's line of what was checked; empty to stay out of it
+  ShortList<std::string_view> ids{};  ///< Of the findings that it can add
   /// Its evidence. If one of these readings fails, the GPU's health is unknown.
-  std::initializer_list<FieldId> needs{};
+  ShortList<FieldId> needs{};
   /// Cheap readings that qualify the evidence.
-  std::initializer_list<FieldId> uses{};
+  ShortList<FieldId> uses{};
   /// Dear readings that only add to the message, so that doctor alone asks for them.
-  std::initializer_list<FieldId> quotes{};
+  ShortList<FieldId> quotes{};
   Cost cost = Cost::cheap;
   /// If set, `needs` and `quotes` are read and judged only on a GPU of which this is true, by cheap readings.
   bool (*applies)(const Gpu& gpu) = nullptr;

@@ -71,7 +71,7 @@ std::vector<FieldId> follow_up_fields(const Machine& machine) {
     if (check->applies == nullptr || check->cost != Check::Cost::cheap) continue;
     for (const Gpu& gpu : machine.gpus) {
       if (!gpu.answers() || !check->applies(gpu)) continue;
-      for (const auto ids : {check->needs, check->quotes}) {
+      for (const auto& ids : {check->needs, check->quotes}) {
         for (const FieldId id : ids) {
           if (gpu.reading(id) == no_reading(Reason::not_recorded)) fields.add(id);
         }

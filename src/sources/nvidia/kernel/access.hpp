@@ -25,7 +25,7 @@ class LogReader {
   [[nodiscard]] static std::int64_t seconds_now();
 
  private:
-  [[maybe_unused]] int descriptor_ = -1;
+  int descriptor_ = -1;
 };
 
 }  // namespace gpuscope::kernel
