@@ -13,6 +13,7 @@ endif()
 
 include(GNUInstallDirs)
 include(cmake/Targets.cmake)
+include(cmake/Requirements.cmake)
 include(cmake/Dependencies.cmake)
 
 # What the library and the tool both hold, and what only the tool does.
