@@ -24,7 +24,11 @@ if(NOT WIN32)
   # Never unloaded: a worker that was left behind may still be running its code.
   target_link_options(gpuscope_library PRIVATE -Wl,--version-script=${CMAKE_CURRENT_LIST_DIR}/exports.map -Wl,-z,nodelete)
 endif()
-# A wheel cannot count on the C++ runtime that it finds, nor can a program on Windows.
-if(SKBUILD OR WIN32)
+# A package cannot count on the C++ runtime that it finds, nor can a program on Windows.
+if(WIN32)
   gpuscope_stand_alone(gpuscope_library)
+elseif(SKBUILD)
+  # libgcc_s stays shared: an exception from a caller's callback aborts the process if it meets a second unwinder.
+  target_link_options(gpuscope_library PRIVATE -static-libstdc++)
+  target_sources(gpuscope_library PRIVATE ${CMAKE_CURRENT_LIST_DIR}/process_allocator.cpp)
 endif()
