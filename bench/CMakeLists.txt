@@ -5,3 +5,7 @@ gpuscope_stand_alone(floor)
 add_executable(sample sample.cpp)
 target_link_libraries(sample PRIVATE gpuscope_core)
 gpuscope_stand_alone(sample)
+
+add_executable(owners owners.cpp)
+target_link_libraries(owners PRIVATE gpuscope_core)
+gpuscope_stand_alone(owners)

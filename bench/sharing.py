@@ -1,5 +1,6 @@
-"""What run adds, pick beside nvisel, and top's CPU time beside nvitop's. Both peers come with the package nvitop.
+"""What owners add to list and run to a command, pick beside nvisel, and top's CPU time beside nvitop's.
 
+Both peers come with the package nvitop.
 With $OUT set, it leaves there top.ansi: top under load, which scripts/screenshot turns into a picture.
 """
 
@@ -11,6 +12,7 @@ import fcntl
 import importlib.util
 import os
 import select
+import statistics
 import struct
 import subprocess
 import sys
@@ -19,7 +21,7 @@ import time
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from measure import HAS_GPU, TOOL, faster, medians, skip, under
+from measure import BUILD, HAS_GPU, TOOL, faster, medians, skip, under
 
 NVISEL = [sys.executable, "-c", "import sys; from nvitop.select import main; sys.exit(main())"]
 NVITOP = [sys.executable, "-m", "nvitop", "--monitor", "--interval", "1"]
@@ -49,10 +51,14 @@ class OnTerminal:
             raise RuntimeError(f"{self.process.args!r} ended: {self.output[-600:]!r}") from error
 
     def cpu_seconds(self) -> float:
-        """Of all its threads, past and present."""
-        clock = ctypes.c_int()
-        ctypes.CDLL(None).clock_getcpuclockid(self.process.pid, ctypes.byref(clock))
-        return time.clock_gettime(clock.value)
+        """Of all its threads, past and present, and of the child in which top samples."""
+        children = subprocess.run(["pgrep", "-P", str(self.process.pid)], capture_output=True, check=False).stdout
+        seconds = 0.0
+        for pid in (self.process.pid, *map(int, children.split())):
+            clock = ctypes.c_int()
+            if ctypes.CDLL(None).clock_getcpuclockid(pid, ctypes.byref(clock)) == 0:
+                seconds += time.clock_gettime(clock.value)
+        return seconds
 
     def close(self) -> None:
         self.process.kill()
@@ -105,10 +111,19 @@ def measure_top(with_peer: bool) -> None:
         faster("top, CPU time a second once started", cost["top"], "nvitop", cost["nvitop"], 5)
 
 
+def measure_owners(what: str, prefix: Sequence[str]) -> None:
+    """The median of 31 fresh processes."""
+    script = 'for run in $(seq 31); do "$0" || exit; done'
+    times = subprocess.check_output([*prefix, "sh", "-c", script, str(BUILD / "bench/owners")]).split()
+    under(f"owners, added to list, {what}", statistics.median(map(float, times)) / 1e3, 1, "ms")
+
+
 def main() -> None:
+    measure_owners("7 processes in jobs and pods on 8 simulated GPUs", [TOOL, "sim", "h100x8-busy", "--"])
     if not HAS_GPU:
         return skip("run, pick and top")
     subprocess.run([TOOL, "pick", "--wait=5s"], check=True, stdout=subprocess.DEVNULL)  # Until earlier load has faded.
+    measure_owners("this machine", [])
     times = medians({"run": [TOOL, "run", "--", "true"], "true": ["true"]})
     under("run, added to a command", times["run"] - times["true"], 30, "ms")
     with_peer = importlib.util.find_spec("nvitop") is not None

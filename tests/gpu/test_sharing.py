@@ -2,14 +2,20 @@
 
 import contextlib
 import json
+import os
+import pwd
+import re
 import subprocess
 import sys
+import time
 from datetime import datetime
+from pathlib import Path
 from subprocess import PIPE
 
 import pytest
 
 from harness import TOOL, document, environment, execute, gpuscope, needs_gpu
+from stage import eventually
 
 pytestmark = needs_gpu
 
@@ -73,7 +79,7 @@ def test_watch_keeps_to_ten_milliseconds_without_drift(gpu):
 
     # A turn may be skipped, but late rows must fall on the grid of early ones. The very first is read as NVML starts.
     def phase(rows):
-        return sorted((time - times[0] + 0.005) % 0.01 for time in rows)[len(rows) // 2]
+        return sorted((moment - times[0] + 0.005) % 0.01 for moment in rows)[len(rows) // 2]
 
     assert len(times) == 200 and abs(phase(times[-21:]) - phase(times[5:26])) < 0.002
 
@@ -82,8 +88,62 @@ def test_watch_measures_a_command(gpu):
     command = ["sh", "-c", f'sleep 2.5 | {sys.executable} -c "$0"', USE_THE_GPU]
     words = ["watch", "power.draw,memory.used", "--json", "--quiet", "--interval=50ms", "--", *command]
     summary = json.loads(gpuscope(*words, env={"CUDA_VISIBLE_DEVICES": gpu}).stderr)["summary"]
-    [account] = summary["gpus"]
-    assert account["energy_from"] == "counter"
-    assert summary["energy"] == pytest.approx(account["mean"]["power.draw"] * summary["time"], rel=0.3)
-    assert account["peak"]["power.draw"] <= float(smi("enforced.power.limit", gpu))
-    assert account["peak"]["memory.used"] > 100 * 2**20
+    [measured] = summary["gpus"]
+    assert measured["energy_from"] == "counter"
+    assert summary["energy"] == pytest.approx(measured["mean"]["power.draw"] * summary["time"], rel=0.3)
+    assert measured["peak"]["power.draw"] <= float(smi("enforced.power.limit", gpu))
+    assert measured["peak"]["memory.used"] > 100 * 2**20
+
+
+def test_a_real_process_is_described_as_the_kernel_describes_it(gpu):
+    before = time.time()
+    with job(CUDA_VISIBLE_DEVICES=gpu) as (process, _):
+        after = time.time()
+        listed = document("ps", "-i", gpu)["processes"]
+        [owner] = document("list", "-i", gpu)["gpus"][0]["owners"]
+        times = Path(f"/proc/{process.pid}/stat").read_text().rpartition(")")[2].split()
+        status = dict(line.split(":", 1) for line in Path(f"/proc/{process.pid}/status").read_text().splitlines())
+        cgroups = Path(f"/proc/{process.pid}/cgroup").read_text()
+    [seen] = listed
+    assert owner["running"]
+    if seen["pid"] != process.pid:
+        assert [seen[key] for key in ("user", "started_at", "job", "container")] == [None] * 4
+        pytest.skip("the driver gives the host's pids in this container, and the process rightly stays nameless")
+
+    assert seen["user"] == owner["user"] == pwd.getpwuid(os.getuid()).pw_name
+    assert seen["cpu_time"] == pytest.approx((int(times[11]) + int(times[12])) / os.sysconf("SC_CLK_TCK"), abs=0.5)
+    assert seen["host_memory"] == pytest.approx(int(status["VmRSS"].split()[0]) * 1024, rel=0.1)
+    ids = re.findall(r"[0-9a-f]{64}", cgroups)
+    assert seen["pod_uid"] or seen["container"] == (ids[-1][:12] if ids else None)
+    if int(times[19]) == 0:  # Under gVisor the kernel does not say.
+        assert seen["started_at"] is None
+    else:
+        started = datetime.fromisoformat(seen["started_at"].replace("Z", "+00:00")).timestamp()
+        assert before - 2 <= started <= after + 1
+
+
+def test_jobs_that_declare_their_memory_share_the_card(gpu):
+    third = f"{int(smi('memory.total', gpu)) * 35 // 100}MiB"
+    packed = [TOOL, "run", "-i", gpu, "--memory", third, "--"]
+    with job(*packed) as (first, first_sees), job(*packed) as (_, second_sees):
+        assert first_sees == second_sees == gpu
+        assert "neither used nor reserved" in execute(*packed, "true", status=125).stderr
+        assert "reserved in part" in gpuscope("run", "-i", gpu, "--", "true", status=125).stderr
+        first.communicate()
+        gpuscope("run", "-i", gpu, "--memory", third, "--wait=10s", "--", "true")
+
+
+def test_the_reservation_guardian_is_no_process_of_the_gpu(gpu):
+    assert json.loads(gpuscope("run", "-i", gpu, "--", TOOL, "ps", "--json").stdout)["processes"] == []
+
+
+def test_no_wake_holds_no_device_open_between_samples(gpu):
+    words = [TOOL, "watch", "power.draw", "-i", gpu, "--no-wake", "--interval=1h"]
+    with subprocess.Popen(words, env=environment(), stdout=PIPE) as watch:
+        try:
+            assert watch.stdout.readline()
+            eventually(
+                lambda: "/dev/nvidia" not in execute("ls", "-l", f"/proc/{watch.pid}/fd", status=None).stdout, seconds=5
+            )
+        finally:
+            watch.kill()

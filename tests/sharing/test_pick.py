@@ -71,6 +71,35 @@ def test_an_unhealthy_gpu_is_never_picked(fault):
     assert picked("-n", 2, "--share", sim="h100x8", faults=[f"{fault}:0"]) == [1, 2]
 
 
+@pytest.mark.parametrize(
+    ("faults", "finding"),
+    [
+        (["reset-needed:0"], "reset"),
+        (["xid=79:0"], "Xid 79"),
+        (["nvlink-down:0"], "NVLink"),
+        (["ecc:0", "fail=nvmlDeviceGetTotalEccErrors:0"], "reading-failed"),
+    ],
+)
+def test_failed_or_unknown_health_is_refused_with_its_finding(faults, finding):
+    assert picked(sim="h100x8", faults=faults) == [1]
+    assert finding in refusal("-i", 0, "--share", sim="h100x8", faults=faults)
+    [gpu] = document("list", "-i", 0, sim="h100x8", faults=faults)["gpus"]
+    ignoring = [f"--ignore={one}" for one in gpu["health.findings"].split(",")]
+    assert picked("-i", 0, *ignoring, sim="h100x8", faults=faults) == [0]
+
+
+def test_a_warning_is_taken_only_for_want_of_others(tmp_path):
+    odd = altered(tmp_path, "h100x8", {0: {"power.limit": 300.0, "enforced.power.limit": 300.0}})
+    assert picked("-n", 7, "--from", odd) == [1, 2, 3, 4, 5, 6, 7]
+    assert "GPU 0 has a warning" in gpuscope("pick", "-n", 8, "--from", odd).stderr
+
+
+@pytest.mark.parametrize("call", ["nvmlDeviceGetComputeRunningProcesses", "nvmlDeviceGetComputeRunningProcesses_v2"])
+def test_a_failed_process_list_is_not_an_empty_one(tmp_path, call):
+    busy = altered(tmp_path, "gb10", {0: {"processes": [{"pid": 7, "memory.used": GIB}]}})
+    refusal(sim=busy, faults=[f"fail={call}"])
+
+
 def test_share_allows_a_used_gpu_that_meets_the_condition(tmp_path):
     assert picked("--share", "--from", "desktop") == [2]
     assert picked("--share", "--min-cc", "8.9", "--min-free", "9G", "--from", "desktop") == [1]
@@ -120,6 +149,8 @@ def test_any_mig_instance_can_be_picked():
     assert chosen("--where", "mig.profile=1g.10gb") == SLICES[2]
     assert chosen(env={"CUDA_VISIBLE_DEVICES": SLICES[3]}) == SLICES[3]
     assert chosen(env={"CUDA_VISIBLE_DEVICES": "0"}) == SLICES[1]
+    old_name = f"MIG-{shipped('a100-mig')['gpus'][0]['uuid']}/10/0"
+    assert chosen(env={"CUDA_VISIBLE_DEVICES": old_name}) == SLICES[3]
     assert "used by ml" in refusal("--visible", "--from", "a100-mig")
     assert "has no index" in refusal("--ids", "index", sim="a100-mig")
 

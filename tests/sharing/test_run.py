@@ -1,5 +1,6 @@
 """run: reservations, the queue, and what the command keeps."""
 
+import fcntl
 import getpass
 import os
 import random
@@ -8,15 +9,22 @@ import signal
 import subprocess
 import sys
 import tempfile
+import time
 from pathlib import Path
 from subprocess import PIPE
 
 import pytest
 
 from harness import BUILD, TOOL, document, execute, gpuscope, save, shipped
-from stage import eventually, staged
+from stage import eventually, staged, strike
 
 HGX = [gpu["uuid"] for gpu in shipped("h100x8")["gpus"]]
+CONTAINER = ["unshare", "--pid", "--mount-proc", "--kill-child"]
+CLOSE_DESCRIPTORS = f"exec {sys.executable} -c 'import os; os.closerange(3, 4096); print(1, flush=True); input()'"
+
+needs_containers = pytest.mark.skipif(
+    execute(*CONTAINER, "true", status=None).returncode != 0, reason="this user cannot make a pid namespace"
+)
 
 
 class Machine:
@@ -40,8 +48,8 @@ class Machine:
         assert job.gpus != [""], job.stderr.read()
         return job
 
-    def queue(self, *options):
-        job = self.start("--wait", *options)
+    def queue(self, *options, **more):
+        job = self.start("--wait", *options, **more)
         assert "waiting" in job.stderr.readline()
         return job
 
@@ -50,6 +58,9 @@ class Machine:
 
     def reservations(self):
         return document("list", env=self.variables)["reservations"]
+
+    def waiting(self):
+        return document("list", env=self.variables)["waiting"]
 
 
 @pytest.fixture
@@ -101,19 +112,112 @@ def test_children_left_behind_hold_nothing(machine):
 
 
 def test_a_command_that_closes_its_descriptors_keeps_its_gpus(machine):
-    closer = "import os; os.closerange(3, 4096); print(1, flush=True); input()"
-    machine.hold(script=f"exec {sys.executable} -c '{closer}'")
+    machine.hold(script=CLOSE_DESCRIPTORS)
     assert len(machine.reservations()) == 1
 
 
-def test_a_holder_in_another_container_is_respected(machine):
-    container = ["unshare", "--pid", "--mount-proc", "--kill-child"]
-    if execute(*container, "true", status=None).returncode != 0:
-        pytest.skip("this user cannot make a pid namespace")
-    job = machine.hold("-n", 8, prefix=container)
+@needs_containers
+@pytest.mark.parametrize("holder_prefix", [[], CONTAINER], ids=["host", "container"])
+def test_a_holder_that_cannot_be_seen_keeps_its_gpus_until_it_is_killed(machine, holder_prefix):
+    job = machine.hold("-n", 8, script=CLOSE_DESCRIPTORS, prefix=holder_prefix)
+    assert execute(*CONTAINER, TOOL, "list", env=machine.variables).stdout.count("(reserved)") == 8
+    execute(*CONTAINER, TOOL, "run", "--", "true", env=machine.variables, status=125)
     machine.run("--", "true", status=125)
-    job.communicate()
-    machine.run("-n", 8, "--", "true")
+    job.kill()
+    execute(*CONTAINER, TOOL, "run", "-n", 8, "--wait=20s", "--", "true", env=machine.variables)
+
+
+def test_the_command_finds_no_child_to_wait_for_and_nothing_is_left(machine):
+    assert "ChildProcessError" in machine.run("--", sys.executable, "-c", "import os; os.wait()", status=1).stderr
+    eventually(lambda: not list(machine.locks.iterdir()))
+
+
+@needs_containers
+def test_a_waiter_that_is_stopped_in_another_container_is_passed_over(machine):
+    machine.hold("-i", 0)
+    waiter = machine.queue("-n", 8, prefix=CONTAINER)
+    assert "promised" in machine.run("--", "true", status=125).stderr
+    os.kill(int(execute("pgrep", "-P", waiter.pid).stdout), signal.SIGSTOP)
+    machine.run("--wait=20s", "--", "true")
+    assert [one["stopped"] for one in machine.waiting()] == [True]
+
+
+@pytest.mark.parametrize("fault", ["gpu-unknown-error", "reset-needed:0", "fail=nvmlDeviceGetTotalEccErrors"])
+def test_waiters_keep_their_places_through_a_passing_fault(machine, fault):
+    holder = machine.hold("-n", 8)
+    first, second = machine.queue("-n", 8), machine.queue("-i", 0)
+    queue = machine.waiting()
+    strike(machine.variables, fault)
+    holder.communicate()
+    time.sleep(1)
+    assert (first.poll(), second.poll(), machine.reservations()) == (None, None, [])
+    assert machine.waiting() == queue
+    strike(machine.variables, "")
+    assert first.stdout.readline().strip().split(",") == HGX
+    assert [one["pid"] for one in machine.waiting()] == [second.pid]
+
+
+def test_a_wait_ends_behind_a_locked_folder(machine):
+    folder = os.open(machine.locks, os.O_RDONLY)
+    fcntl.flock(folder, fcntl.LOCK_EX)
+    told = machine.run("--wait=300ms", "--", "true", status=125).stderr
+    os.close(folder)
+    assert "gave up after" in told and "keeps the lock folder locked" in told
+
+
+def test_the_queue_is_shown_and_recorded(machine, tmp_path):
+    machine.hold("-n", 6)
+    large, small = machine.queue("-n", 4), machine.queue("--memory", "10GiB")
+    user = getpass.getuser()
+    assert [(one["user"], one["pid"], one["count"], one["memory"]) for one in machine.waiting()] == [
+        (user, large.pid, 4, None),
+        (user, small.pid, 1, 10 * 2**30),
+    ]
+    gpuscope("snapshot", "-o", tmp_path / "now.json", env=machine.variables)
+    for source in ([], ["--from", tmp_path / "now.json"]):
+        listing = gpuscope("list", *source, env=machine.variables).stdout
+        assert listing.count(f"kept for {user}") == 2
+        assert f"Queue 1: {user} (sh, pid {large.pid}) waits for 4 GPUs" in listing
+    refusal = gpuscope("pick", "--from", tmp_path / "now.json", status=1).stderr
+    assert (refusal.count("reserved by"), refusal.count("promised to")) == (6, 2)
+
+    redacted = gpuscope("snapshot", "--redact", env=machine.variables).stdout
+    assert f'"{user}"' not in redacted and HGX[0] not in redacted
+    assert gpuscope("pick", "--from", "-", input=redacted, status=1).stderr.count("reserved by user") == 6
+
+
+def test_small_jobs_are_packed_by_what_they_declare(machine):
+    jobs = [machine.hold("--memory", size) for size in ("30GiB", "60GiB", "15GiB", "45GiB", "10GiB")]
+    # 79.2 GiB can be used. Each goes where it leaves least.
+    assert [HGX.index(job.gpus[0]) for job in jobs] == [0, 1, 1, 0, 2]
+    assert "nothing enforces" in jobs[0].stderr.readline()
+    assert "reserved in part by" in machine.run("-i", 0, "--share", "--", "true", status=125).stderr
+    waiter = machine.queue("-i", 0, "--memory", "30GiB")
+    jobs[0].communicate()
+    assert waiter.stdout.readline().strip() == HGX[0]
+
+    machine.hold("-i", 7)
+    assert "GPU 7: reserved by" in machine.run("-i", 7, "--memory", "1MiB", "--", "true", status=125).stderr
+
+
+def test_racing_small_jobs_never_overfill_a_gpu(machine):
+    jobs = [machine.start("-i", "0,1", "--memory", "25GiB") for _ in range(10)]
+    assert sorted(job.stdout.readline().strip() for job in jobs) == [""] * 4 + sorted(HGX[:2] * 3)
+
+
+def test_a_sharer_counts_for_what_it_uses_beyond_what_it_declared(tmp_path):
+    recorded = shipped("h100")
+    [gpu] = recorded["gpus"]
+    gpu |= {"memory.used": 60 * 2**30, "memory.free": 19 * 2**30}
+    gpu["processes"] = [{"pid": 7, "user": "ada", "memory.used": 60 * 2**30}]
+
+    def pick(size, holder, status):
+        recorded["reservations"] = [{"uuids": [gpu["uuid"]], "user": holder, "memory": 2**30}]
+        return gpuscope("pick", "--memory", size, "--from", save(recorded, tmp_path / "one.json"), status=status).stderr
+
+    pick("19GiB", "ada", 0)
+    assert "only 19 GiB" in pick("20GiB", "ada", 1)
+    assert "used by ada" in pick("1GiB", "ben", 1)
 
 
 def test_small_requests_do_not_overtake_a_large_one(machine):
@@ -172,6 +276,9 @@ def test_memory_that_a_job_holds_is_waited_for(tmp_path):
         (["--min-cc", "12.0"], "none could ever match"),
         (["--min-free", "100GiB"], "none could ever match"),
         (["--where", "fan.speed<50"], "none could ever match"),
+        (["--memory", "100GiB"], "has only 79.2 GiB"),
+        (["--memory", "0"], "more than nothing"),
+        (["--memory", "10"], "--memory"),
         (["--from", "h100"], "live machine"),
         (["--", TOOL, "run", "--wait"], "enclosing run"),
     ],

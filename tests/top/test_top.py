@@ -49,7 +49,7 @@ class Terminal:
 
     def lists(self, pids):
         def listed():
-            return [int(pid) for pid in re.findall(r"^ [\d:]+ +(\d+)  \w", self.screen(), re.MULTILINE)]
+            return [int(pid) for pid in re.findall(r"^ [\d:]+ +(\d+) +\w", self.screen(), re.MULTILINE)]
 
         eventually(lambda: listed() == pids, self.screen)
 
@@ -69,7 +69,7 @@ def test_shows_readings_plots_and_processes(terminal):
     with staged("desktop") as variables:
         terminal.open(variables, size=(120, 36))
         screen = terminal.shows(r"RTX 4090 +━+\S* +97 % +━+\S+ +13\.9/24\.0 GiB +━+\S* +412/450 W +━+\S+ +71 °C")
-        assert "Simulated" in screen and re.search(r"20733  ml +13\.9 GiB +96 %  python train.py", screen)
+        assert "Simulated" in screen and re.search(r"20733  ml +13\.9 GiB +96%  python train.py", screen)
         terminal.press("Down")
         terminal.shows(r"^>1 (.*\n)+LOAD 97 %(.*\n)+.*⣿⣿")
         terminal.press("?")
@@ -123,6 +123,48 @@ def test_says_what_throttles_and_who_has_reserved(terminal):
         terminal.shows(r"91°C  too hot\n.*held by(.*\n)+GPU 0  the hardware has cut clocks for heat  SM 0 %  TENSOR")
 
 
+def test_shows_jobs_idle_holds_the_host_and_the_queue(terminal):
+    with staged("h100x8-busy") as variables:
+        waiting = [TOOL, "run", "-n", "2", "--wait", "--", "true"]
+        with subprocess.Popen(waiting, env=variables, stderr=subprocess.DEVNULL) as waiter:
+            try:
+                terminal.open(variables, size=(140, 40))
+                screen = terminal.shows(r"^ 3 .*idle \ds, ben \(job 4187\)\n(.*\n)+Queue 1 .* waits for 2 GPUs")
+            finally:
+                waiter.kill()
+        assert re.search(r"^ 5 .*idle \ds, research/", screen, re.MULTILINE) and screen.count("idle") == 2
+        assert re.search(r"14\.6 on 224 CPUs .* 212\.0/2015\.0 GiB", screen)
+        assert re.search(r"41200  ada +job 4211 +69\.8 GiB +\d+% +190% +18\.5 GiB +5h12m", screen)
+        terminal.resize(80, 24)
+        terminal.shows(r"41200 .*5h12m .*train\.py")
+
+
+def test_bars_change_colour_as_they_fill(terminal):
+    terminal.open({}, "--from", "desktop", "--color", size=(120, 30), prefix=["env", "NO_COLOR=1"])
+    terminal.shows("RTX 4090")
+    [row] = [line for line in terminal.tmux("capture-pane", "-p", "-e").splitlines() if "RTX 4090" in line]
+    # Load 97 %, memory 58 %, power 92 % and 71 °C.
+    assert re.findall(r"\[(3\d)m━", row) == ["31", "33", "33", "33"]
+
+
+def test_bad_health_is_marked_and_explained(terminal):
+    with staged("h100x8", ["reset-needed:0"]) as variables:
+        terminal.open(variables)
+        assert terminal.shows(r"^>0 .*FAILED\n(.*\n)+GPU 0 .*reset").count("FAILED") == 1
+
+
+def test_outlives_a_driver_that_crashes(terminal):
+    with staged("desktop") as variables:
+        terminal.open(variables)
+        terminal.shows("RTX 4090")
+        strike(variables, "crash")
+        terminal.shows("driver crashed")
+        strike(variables, "gpu-lost:1")
+        terminal.shows("RTX 4090 +GPU lost")
+        terminal.press("q")
+        terminal.is_restored(0)
+
+
 def test_mig_instances_have_rows(terminal):
     with staged("a100-mig") as variables:
         terminal.open(variables)
@@ -159,8 +201,9 @@ def test_a_signal_restores_the_terminal(terminal, ending):
     terminal.is_restored(128 + ending)
 
 
-def test_a_broken_driver_is_told_on_a_restored_terminal(terminal):
-    with staged("h100", ["version-mismatch"]) as variables:
+@pytest.mark.parametrize("fault", ["version-mismatch", "crash"])
+def test_a_broken_driver_is_told_on_a_restored_terminal(terminal, fault):
+    with staged("h100", [fault]) as variables:
         terminal.open(variables)
         terminal.is_restored(3)
         terminal.shows("gpuscope doctor")

@@ -10,7 +10,7 @@ from subprocess import PIPE
 import pytest
 
 from harness import TOOL, driver_calls, gpuscope
-from stage import staged, strike
+from stage import eventually, staged, strike
 
 pytestmark = pytest.mark.threaded
 QUICKLY = ["--interval", "10ms"]
@@ -74,6 +74,54 @@ def test_peak_and_mean_follow_the_samples_that_have_a_reading(tmp_path):
     assert "PEAK" in gpuscope(*words, sim="desktop").stderr
     [gpu] = json.loads(log.read_text().splitlines()[-1])["summary"]["gpus"]
     assert gpu["peak"] == gpu["mean"] == {"power.draw": 412}
+
+
+def test_without_fields_it_watches_the_usual_ones():
+    header = gpuscope("watch", "--csv", "-n", 1, sim="h100").stdout.splitlines()[0]
+    assert header == "timestamp,index,utilization.gpu,memory.used,power.draw,temperature.gpu"
+
+
+def watch_through(fault, log, until):
+    """Watches a command that brings a fault about, and lasts until a shell condition holds."""
+    script = f"sleep 0.1; echo {fault} > $GPUSCOPE_SIM/faults; until {until}; do sleep 0.02; done; exit 7"
+    words = ["watch", "power.draw", "-i", 1, "--json", "-o", log, *QUICKLY, "--", "sh", "-c", script]
+    told = gpuscope(*words, sim="desktop", status=7).stderr
+    return json.loads(log.read_text().splitlines()[-1])["summary"], told
+
+
+def test_energy_is_not_given_as_whole_when_power_readings_failed(tmp_path):
+    log = tmp_path / "log"
+    summary, told = watch_through("fail=nvmlDeviceGetPowerUsage", log, f"grep -q null {log}")
+    [gpu] = summary["gpus"]
+    assert (summary["energy"], gpu["energy"], gpu["energy_from"]) == (None, None, None)
+    assert 0 < gpu["partial_energy"] < 412 * summary["time"] and "partial" in told
+
+
+def test_a_driver_that_crashes_does_not_orphan_the_command(tmp_path):
+    summary, told = watch_through("crash", tmp_path / "log", "sleep 0.3")
+    assert "crashed" in told and summary["failed_samples"] > 0 and summary["energy"] is None
+
+
+def test_the_busy_machine_moves_and_its_energy_is_that_of_its_power():
+    words = ["watch", "power.draw", "-i", 0, "--json", "--interval", "50ms", "--", "sleep", 1]
+    *samples, last = map(json.loads, gpuscope(*words, sim="h100x8-busy").stderr.splitlines())
+    [gpu] = last["summary"]["gpus"]
+    assert len({sample["gpus"][0]["power.draw"] for sample in samples}) > 1 and gpu["energy_from"] == "counter"
+    assert gpu["energy"] == pytest.approx(gpu["mean"]["power.draw"] * last["summary"]["time"], rel=0.5)
+
+
+def test_no_wake_closes_the_driver_between_slow_samples(tmp_path):
+    log = tmp_path / "log"
+    words = [TOOL, "watch", "power.draw", "--no-wake", "--interval", "1h"]
+    with (
+        staged("h100") as variables,
+        subprocess.Popen(words, env=variables | {"GPUSCOPE_SIM_LOG": log}, stdout=PIPE) as watch,
+    ):
+        try:
+            watch.stdout.readline()
+            eventually(lambda: log.read_text().split()[-1] == "nvmlShutdown", log.read_text)
+        finally:
+            watch.kill()
 
 
 def test_a_csv_file_holds_nothing_but_rows(tmp_path):
