@@ -71,6 +71,8 @@ bool is_same_owner(const Owner& known, const Owner& other) {
 }
 
 void add_owner(std::vector<Owner>& owners, const Owner& added) {
+  constexpr std::size_t most_owners = 256;
+  if (owners.size() >= most_owners) return;
   const auto same = std::ranges::find_if(owners, [&](const Owner& known) { return is_same_owner(known, added); });
   Owner& owner = same != owners.end() ? *same : owners.emplace_back(added);
   if (owner.user.empty()) owner.user = added.user;

@@ -140,10 +140,9 @@ def test_the_reservation_guardian_is_no_process_of_the_gpu(gpu):
 def test_no_wake_holds_no_device_open_between_samples(gpu):
     words = [TOOL, "watch", "power.draw", "-i", gpu, "--no-wake", "--interval=1h"]
     with subprocess.Popen(words, env=environment(), stdout=PIPE) as watch:
+        list_files = ["ls", "-l", f"/proc/{watch.pid}/fd"]
         try:
             assert watch.stdout.readline()
-            eventually(
-                lambda: "/dev/nvidia" not in execute("ls", "-l", f"/proc/{watch.pid}/fd", status=None).stdout, seconds=5
-            )
+            eventually(lambda: "/dev/nvidia" not in execute(*list_files, status=None).stdout, seconds=5)
         finally:
             watch.kill()

@@ -63,7 +63,7 @@ def test_ps_has_load_age_cpu_and_host_memory_and_chooses_users():
     assert len(text) == 4 and re.search(r"chen +- +compute +9\.6 GiB +31% +100% +3\.1 GiB +18m +python", text[3])
     [row] = csv.DictReader(gpuscope("ps", "-u", "root", "--csv", "--from", "h100x8-busy").stdout.splitlines())
     assert (row["load"], row["job"], row["namespace"], row["container"]) == ("64", "", "serving", "vllm")
-    assert "--user" in gpuscope("ps", "--user=", "--from", "h100", status=2).stderr
+    assert "--user" in gpuscope("ps", "--user", ",", "--from", "h100", status=2).stderr
 
 
 def test_list_marks_health_only_where_it_is_not_ok():

@@ -150,11 +150,17 @@ def test_waiters_keep_their_places_through_a_passing_fault(machine, fault):
     strike(machine.variables, fault)
     holder.communicate()
     time.sleep(1)
-    assert (first.poll(), second.poll(), machine.reservations()) == (None, None, [])
-    assert machine.waiting() == queue
+    listing = document("list", env=machine.variables, status=None)
+    assert (first.poll(), second.poll(), listing["reservations"], listing["waiting"]) == (None, None, [], queue)
     strike(machine.variables, "")
     assert first.stdout.readline().strip().split(",") == HGX
     assert [one["pid"] for one in machine.waiting()] == [second.pid]
+
+
+def test_heat_is_waited_out_but_a_fault_that_needs_a_cure_is_not(machine):
+    strike(machine.variables, "throttled:0 reset-needed:1")
+    assert "gave up after" in machine.run("-i", 0, "--wait=100ms", "--", "true", status=125).stderr
+    assert "none could ever match" in machine.run("-i", 1, "--wait", "--", "true", status=125).stderr
 
 
 def test_a_wait_ends_behind_a_locked_folder(machine):

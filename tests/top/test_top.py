@@ -120,7 +120,7 @@ def test_sixteen_gpus_fit_and_survive_any_size(terminal, tmp_path):
 def test_says_what_throttles_and_who_has_reserved(terminal):
     with staged("h100x8", ["throttled:0"]) as variables:
         terminal.open(variables, prefix=[TOOL, "run", "-i", "1", "--", "env", "-u", "CUDA_VISIBLE_DEVICES"])
-        terminal.shows(r"91°C  too hot\n.*held by(.*\n)+GPU 0  the hardware has cut clocks for heat  SM 0 %  TENSOR")
+        terminal.shows(r"FAILED, too hot\n.*held(.*\n)+GPU 0  the hardware has cut clocks for heat  SM 0 %  TENSOR")
 
 
 def test_shows_jobs_idle_holds_the_host_and_the_queue(terminal):
@@ -129,10 +129,10 @@ def test_shows_jobs_idle_holds_the_host_and_the_queue(terminal):
         with subprocess.Popen(waiting, env=variables, stderr=subprocess.DEVNULL) as waiter:
             try:
                 terminal.open(variables, size=(140, 40))
-                screen = terminal.shows(r"^ 3 .*idle \ds, ben \(job 4187\)\n(.*\n)+Queue 1 .* waits for 2 GPUs")
+                screen = terminal.shows(r"^ 3 .*idle \d+s, ben \(job 4187\)\n(.*\n)+Queue 1 .* waits for 2 GPUs")
             finally:
                 waiter.kill()
-        assert re.search(r"^ 5 .*idle \ds, research/", screen, re.MULTILINE) and screen.count("idle") == 2
+        assert re.search(r"^ 5 .*idle \d+s, research/", screen, re.MULTILINE) and screen.count("idle") == 2
         assert re.search(r"14\.6 on 224 CPUs .* 212\.0/2015\.0 GiB", screen)
         assert re.search(r"41200  ada +job 4211 +69\.8 GiB +\d+% +190% +18\.5 GiB +5h12m", screen)
         terminal.resize(80, 24)

@@ -79,6 +79,7 @@ bool are_alike(const Gpu& a, const Gpu& b) {
 
 std::vector<Detail> common_details(std::span<const Gpu* const> gpus) {
   std::vector<Detail> common = details_of(*gpus.front());
+  std::erase_if(common, [](const Detail& detail) { return detail.name.starts_with("process "); });
   for (const Gpu* gpu : gpus.subspan(1)) {
     const auto own = details_of(*gpu);
     std::erase_if(common, [&](const Detail& detail) { return std::ranges::find(own, detail) == own.end(); });

@@ -23,7 +23,14 @@ std::optional<Obstacle> health_obstacle(const Machine& machine, const Gpu& board
   if (board.get<"compute_mode">() == "prohibited") {
     return Obstacle{Availability::never, "its compute mode is prohibited"};
   }
-  if (board.health() == Health::failed) return Obstacle{Availability::faulty, health_reason(machine, board)};
+  if (board.health() == Health::failed) {
+    // A slowdown for heat or power ends by itself, so it is worth waiting for.
+    const bool needs_a_cure = std::ranges::any_of(machine.findings, [&](const Finding& finding) {
+      const bool concerns_it = !finding.gpu || board.get<"index">() == *finding.gpu;
+      return concerns_it && finding.severity == Severity::error && finding.id != "throttled";
+    });
+    return Obstacle{needs_a_cure ? Availability::faulty : Availability::unfit, health_reason(machine, board)};
+  }
   // The next reading may well succeed.
   if (board.health() == Health::unknown) return Obstacle{Availability::busy, health_reason(machine, board)};
   return std::nullopt;

@@ -5,10 +5,10 @@
 namespace gpuscope::top {
 
 Request request_for(Selection selection) {
-  Request request{{field("index"), field("state"), field("name"), field("uuid"), field("driver_version"),
-                   field("cuda_version"), field("throttle_reasons"), field("clocks.sm"), field("fan.speed"),
-                   field("activity.sm"), field("activity.tensor"), field("activity.dram"), field("health"),
-                   field("health.findings"), field("mig.gpu_instance"), field("mig.compute_instance")},
+  Request request{{field("index"), field("state"), field("name"), field("uuid"), field("pci.bus_id"),
+                   field("driver_version"), field("cuda_version"), field("throttle_reasons"), field("clocks.sm"),
+                   field("fan.speed"), field("activity.sm"), field("activity.tensor"), field("activity.dram"),
+                   field("health"), field("health.findings"), field("mig.gpu_instance"), field("mig.compute_instance")},
                   {.instances = true,
                    .processes = true,
                    .process_load = true,
@@ -65,7 +65,7 @@ void Dashboard::record_processes(std::chrono::duration<double> since_last) {
 }
 
 std::optional<std::chrono::duration<double>> Dashboard::idle_for(const Gpu& row) const {
-  constexpr std::chrono::seconds moment(1);
+  constexpr std::chrono::seconds moment(3);
   const auto idle = idle_timer_.idle_for(*machine_, row);
   return idle >= moment ? idle : std::nullopt;
 }

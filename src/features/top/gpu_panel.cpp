@@ -188,10 +188,12 @@ Line detail_line(const Dashboard& dashboard, const Gpu& gpu) {
   const Machine& machine = *dashboard.machine();
   const auto health = gpu.health().value_or(Health::ok);
   const Throttle* throttle = throttle_of(gpu);
-  if (health > Health::warning || (health == Health::warning && throttle == nullptr)) {
+  const bool said_by_throttle = throttle != nullptr && gpu.get<"health.findings">() == "throttled";
+  if (health != Health::ok && !said_by_throttle) {
     line.add("  ").add(health_reason(machine, gpu), tone_of(health));
   }
   if (throttle != nullptr) line.add("  ").add(throttle->warning, throttle->tone);
+  if (const std::string users = users_text(gpu); !users.empty()) line.add("  " + users);
   for (const auto extras : {std::span<const TitledField>(activities), std::span<const TitledField>(further_details)}) {
     for (const auto& [title, id] : extras) {
       if (gpu.reading(id)) line.add(formatted("  {} ", title), Tone::faint).add(reading_cell(gpu, id).text);
