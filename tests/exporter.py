@@ -19,12 +19,12 @@ def judge(name):
     return shutil.which(name, path=":".join(folders)) or name
 
 
-def eventually(check, seconds=20):
+def eventually(check, seconds=20, pause=0.05):
     """Waits until the check gives something true, and returns that."""
     deadline = time.monotonic() + seconds
     while not (result := check()):
         assert time.monotonic() < deadline, "it did not happen in time"
-        time.sleep(0.05)
+        time.sleep(pause)
     return result
 
 
@@ -57,7 +57,10 @@ def children(pid):
 class Server:
     def __init__(self, process, played):
         self.process = process
-        self.port = int(re.search(r"http://127.0.0.1:(\d+)/metrics", process.stderr.readline())[1])
+        greeting = process.stderr.readline()
+        address = re.search(r"http://127.0.0.1:(\d+)/metrics", greeting)
+        assert address, greeting
+        self.port = int(address[1])
         self.pid = children(process.pid)[0] if played else process.pid
 
     def get(self, path, method="GET"):

@@ -56,8 +56,9 @@ def prometheus(folder, ports, interval="500ms"):
     (folder / "targets.yml").write_text(json.dumps(targets))
     address = f"127.0.0.1:{free_port()}"
 
-    def ask(query):
-        return fetch_json(f"http://{address}/api/v1/query?{urllib.parse.urlencode({'query': query})}")["data"]["result"]
+    def ask(query, **options):
+        parameters = urllib.parse.urlencode({"query": query, **options})
+        return fetch_json(f"http://{address}/api/v1/query?{parameters}")["data"]["result"]
 
     command = [judge("prometheus"), "--config.file=prometheus.yml", "--storage.tsdb.path=data"]
     with running([*command, f"--web.listen-address={address}"], folder / "log", cwd=folder):
@@ -79,3 +80,29 @@ def isolated(script, folder):
         assert process.poll() is None, log.read_text()
         (first,) = children(process.pid)
         yield lambda *words, **options: execute("nsenter", f"--target={first}", *kinds, "--wd", *words, **options)
+
+
+def under_own_kernel(script, folder):
+    """Runs a bash script as the first process of User-Mode Linux, and returns what it has printed.
+
+    That kernel is a process with cgroups of its own and no network. It sees this machine's files, and can change none.
+    The script starts in a copy of the folder."""
+    start = folder / "start"
+    start.write_text(f"""#!/bin/bash
+        export PATH=/usr/local/bin:/usr/bin:/usr/sbin OWN_KERNEL=yes TOOLS={ROOT}/.tools DEPLOY={DEPLOY} TMPDIR=/mnt
+        mount -t proc proc /proc
+        mount -t sysfs sysfs /sys
+        mount -t cgroup2 cgroup2 /sys/fs/cgroup
+        mount -t tmpfs tmpfs /mnt
+        ln -s /proc/self/fd /dev/fd
+        cd /mnt && find {folder} -maxdepth 1 -type f -exec cp -t . {{}} +
+        {script}
+        echo o > /proc/sysrq-trigger
+        sleep 10
+    """)
+    start.chmod(0o755)
+    options = ["mem=1G", f"uml_dir={folder}", "rootfstype=hostfs", "ro", f"init={start}", "con=null", "con0=null,fd:1"]
+    namespaces = ["unshare", "--net", "--pid", "--kill-child"]
+    # The kernel signals its whole process group when it ends.
+    words = [*namespaces, "timeout", "--signal=KILL", "90", "setsid", judge("linux.uml"), *options, "quiet"]
+    return execute(*words, stdin=subprocess.DEVNULL, status=None, env={"TMPDIR": folder}).stdout.replace("\r", "")

@@ -8,7 +8,7 @@ import sys
 import pytest
 
 from exporter import eventually, judge, serving
-from harness import ROOT, document, execute, gpuscope
+from harness import ROOT, document, execute, gpuscope, save, shipped
 from servers import DEPLOY, prometheus
 
 FIRING = 'ALERTS{alertstate="firing"}'
@@ -46,13 +46,16 @@ def test_the_rules_alert_on_the_xids_that_doctor_calls_errors():
 
 def fault_names():
     listing = gpuscope("sim", "--list").stdout
-    return [line.split()[0] for line in listing[listing.index("no-gpu") :].splitlines()]
+    return re.findall(r"^\S+", listing[listing.index("no-gpu") :], re.MULTILINE)
 
 
 @pytest.mark.slow
 def test_every_fault_that_is_an_error_fires_an_alert_and_no_other_does(tmp_path):
+    def played(fault):
+        return {"sim": "h100x8" if fault in ("nvlink-down", "fabric-manager") else "h100", "faults": [fault]}
+
     def has_error(fault):
-        return gpuscope("doctor", "--timeout=2s", sim="h100x8", faults=[fault], status=None).returncode == 1
+        return gpuscope("doctor", "--timeout=3s", status=None, **played(fault)).returncode == 1
 
     # This one is an error of doctor's own environment, and no fault of the machine.
     faults = [name for name in fault_names() if name != "visible-devices"]
@@ -60,9 +63,9 @@ def test_every_fault_that_is_an_error_fires_an_alert_and_no_other_does(tmp_path)
     assert len(faults) > 40 and errors > {"reset-needed", "gpu-missing", "nvlink-down", "fabric-manager", "uvm-missing"}
 
     with contextlib.ExitStack() as stack:
-        options = {"sim": "h100x8", "interval": "5s", "driver_up": None}
+        options = {"interval": "5s", "driver_up": None}
         servers = {
-            fault: stack.enter_context(serving("--timeout=5s", "--probe-cuda=1h", faults=[fault], **options))
+            fault: stack.enter_context(serving("--timeout=5s", "--probe-cuda=1h", **played(fault), **options))
             for fault in faults
         }
         ask = stack.enter_context(prometheus(tmp_path, {fault: server.port for fault, server in servers.items()}, "2s"))
@@ -82,20 +85,26 @@ def filled_in(query, node):
 
 @pytest.mark.slow
 def test_prometheus_names_the_job_that_wasted_the_most_and_fills_the_dashboard(tmp_path):
+    # Job 4211 has the most GPUs and works on them. A pod leaves one idle, and job 4187 is given a second to waste.
+    machine = shipped("h100x8-busy")
+    machine["gpus"][7]["owners"] = machine["gpus"][3]["owners"]
+    machine["gpus"][7]["processes"] = machine["gpus"][3]["processes"]
+    busy = save(machine, tmp_path / "busy.json")
     with contextlib.ExitStack() as stack:
         every_name = ("--names", "gpuscope,dcgm,dcgm-4.9", "--no-redact")
         servers = {
-            name: stack.enter_context(serving(*every_name, sim=name, interval="500ms"))
-            for name in ("h100x8", "h100x8-busy", "a100-mig")
+            name: stack.enter_context(serving(*every_name, sim=machine, interval="1s"))
+            for name, machine in {"h100x8": "h100x8", "busy": busy, "a100-mig": "a100-mig"}.items()
         }
         ask = stack.enter_context(prometheus(tmp_path, {name: server.port for name, server in servers.items()}))
         eventually(lambda: ask("count_over_time(gpuscope:idle_gpu_hours:1m[1m]) > 5"), 60)
 
         question = re.search(r"#   (topk.*)", (DEPLOY / "prometheus/usage.yml").read_text())[1]
         assert ask(question.replace("topk(10", "topk(1"))[0]["metric"] == WASTER
+        assert ask(question.replace("topk(10", "topk(1").replace("idle_", ""))[0]["metric"]["hpc_job"] == "4211"
         eventually(lambda: ask(FIRING))
         assert {alert["metric"]["alertname"] for alert in ask(FIRING)} == {"GpuHeldIdle"}
-        assert ask(f'ALERTS{{hpc_job="{WASTER["hpc_job"]}", instance="h100x8-busy"}}')
+        assert ask(f'ALERTS{{hpc_job="{WASTER["hpc_job"]}", instance="busy"}}')
         for name in [*NVIDIAS_PANELS, *NVIDIAS_PANELS.values()]:
             assert ask(f'DCGM_FI_{name}{{gpu="7"}}'), name
 
@@ -117,11 +126,12 @@ def test_the_dashboard_stays_short_with_4000_gpus(tmp_path):
         server = stack.enter_context(serving("--no-redact", sim="h100x8-busy", faults=["ecc:7"], interval="2s"))
         nodes = {f"node{number:03}": server.port for number in range(500)}
         ask = stack.enter_context(prometheus(tmp_path, nodes, "5s"))
-        eventually(lambda: len(ask("gpuscope_build_info")) == 500 and ask("gpuscope:idle_gpu_hours:1m"), 60)
-        assert ask("count(gpuscope_gpu_info)")[0]["value"][1] == "4000"
+        complete = "count(gpuscope_gpu_info) == 4000 and on () count(gpuscope:idle_gpu_hours:1m)"
+        moment = eventually(lambda: ask(complete), 90, pause=1)[0]["value"][0]
+        server.process.terminate()  # The scraping costs more than all the queries.
         sizes = {}
         for panel in PANELS:
-            results = [len(ask(filled_in(target["expr"], "node007"))) for target in panel["targets"]]
+            results = [len(ask(filled_in(target["expr"], "node007"), time=moment)) for target in panel["targets"]]
             sizes[panel["title"]] = max(results) if panel["type"] == "table" else sum(results)
             assert sizes[panel["title"]] <= {"stat": 1, "table": 50, "timeseries": 16}[panel["type"]], panel["title"]
     first_tables = [panel["title"] for panel in PANELS if panel["type"] == "table"][:2]

@@ -1,13 +1,14 @@
 """The health check, with a script in place of scontrol and then under a real Slurm."""
 
+import json
 import os
 from pathlib import Path
 
 import pytest
 
-from exporter import eventually
-from harness import BUILD, TOOL, execute, gpuscope
-from servers import DEPLOY, isolated, needs_root
+from exporter import Metrics, eventually
+from harness import BUILD, TOOL, execute, gpuscope, save, shipped
+from servers import DEPLOY, isolated, needs_root, under_own_kernel
 
 UNKNOWN = ["fail=nvmlDeviceGetTotalEccErrors:2"]
 
@@ -82,3 +83,32 @@ def test_slurm_schedules_from_our_gres_conf_and_drains_the_node_on_a_fault(tmp_p
         faults.write_text("--fault=gpu-lost:3")
         on_node("env", "-i", "/usr/local/sbin/gpuscope-healthcheck")
         assert "gpuscope: gpu-lost: GPU 3 " in state()
+
+
+@pytest.mark.slow
+@needs_root
+def test_a_real_job_is_traced_from_its_cgroup_to_its_number(tmp_path):
+    gpuscope("export", "slurm-gres", "-o", tmp_path / "gres.conf", sim="h100x8")
+    (tmp_path / "gpuscope").write_text("#!/bin/sh\n")  # The health check is not under test.
+    (tmp_path / "gpuscope").chmod(0o755)
+    machine = shipped("h100")
+    machine["gpus"][0]["processes"] = [{"pid": 999999, "compute": True, "memory.used": 2**30}]
+    save(machine, tmp_path / "machine.json")
+    # The stand-in driver names the job's process, and all else is read from the real /proc.
+    (tmp_path / "trace").write_text(f"""
+        srun --gres=gpu:1 true
+        srun --gres=gpu:1 sh -c 'echo $$ $SLURM_JOB_ID > job.new; mv job.new job; exec env -i sleep 100' &
+        until [ -e job ]; do sleep 0.2; done
+        read -r pid number < job
+        sed -i s/999999/$pid/ machine.json
+        echo "SLURM SAYS $number"
+        cat /proc/$pid/cgroup
+        ask() {{ {TOOL} sim machine.json -- env -u GPUSCOPE_SYSROOT {TOOL} "$@"; }}
+        echo "PS $(ask ps --json | tr -d '\\n')"
+        ask serve --once --names gpuscope,dcgm | grep hpc_job
+    """)
+    output = under_own_kernel(f"{Path(__file__).with_name('slurm-node')} bash trace", tmp_path)
+    assert "SLURM SAYS 2\n" in output and "/job_2/step_0/" in output, output
+    (process,) = json.loads(output.partition("\nPS ")[2].partition("\n")[0])["processes"]
+    assert process["job"] == "2"
+    assert Metrics(output).names(hpc_job="2") > {"gpuscope_owner_info", "DCGM_FI_DEV_GPU_UTIL"}
