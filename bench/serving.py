@@ -104,6 +104,9 @@ def played() -> None:
     for names in "gpuscope", "dcgm", "dcgm-4.9":
         with serving("--names", names, played="h100x8") as server:
             report_size(f"8 played GPUs, {names} names", server.scrape())
+    with serving("--no-redact", played="h100x8-busy") as server:
+        report_size("8 played GPUs with jobs and pods, gpuscope names", server.scrape())
+        figure("sampling those once a second", percent_of_a_core(server), "% of a core")
     if not shutil.which("ab"):
         return skip("50 scrapers", "ApacheBench (ab) is not installed")
     with serving(played="h100x8") as server:

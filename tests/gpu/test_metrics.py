@@ -83,3 +83,15 @@ def test_energy_rises_at_the_rate_that_nvidia_smi_gives(server):
 
 def test_the_driver_accepts_the_subscription_to_xids(server):
     server.wait_for("gpuscope_xid_events_total", [0], gpu="0")
+
+
+def test_the_card_is_healthy_held_and_at_work(server):
+    page = server.metrics()
+    assert page.labels("gpuscope_finding") == []
+    assert page.values("gpuscope_health_info", gpu="0", value="ok") == [1]
+    assert page.values("gpuscope_gpu_free", gpu="0") == [0]
+    # In a container the driver may list no process, and the GPU then has no known owner.
+    held = page.values("gpuscope_processes", gpu="0") != [0]
+    assert page.values("gpuscope_idle_seconds", gpu="0") == ([0] if held else [])
+    assert server.get("/healthz") == (200, "ok\n")
+    assert json.loads(server.get("/page.json")[1])["hosts"][0]["gpus"][0]["status"] == "busy"

@@ -25,7 +25,8 @@ std::vector<std::string> programs_of(const Owner& owner, const Gpu& gpu) {
   if (!gpu.processes) return programs;
   for (const Process& process : *gpu.processes) {
     const bool is_owners = process.compute && process.user == owner.user && process.workload == owner.workload;
-    if (is_owners && std::ranges::count(programs, process.program) == 0) programs.push_back(process.program);
+    const std::string_view program = file_name(process.program);
+    if (is_owners && std::ranges::count(programs, program) == 0) programs.emplace_back(program);
   }
   return programs;
 }
