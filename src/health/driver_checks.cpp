@@ -42,6 +42,33 @@ void add_unbound_cards(Report& report, const Installation& installation) {
   }
 }
 
+/// All that is known is nvidia-smi's message, and perhaps the kernel's log.
+void explain_pasted_failure(Report& report, const Installation& installation) {
+  const Startup& nvml = installation.nvml;
+  const bool not_loaded = nvml.status == nvml::ERROR_DRIVER_NOT_LOADED;
+  if (const auto logged = logged_cause(installation)) {
+    report.add(not_loaded ? "no-driver" : "driver-failed", error,
+               formatted("{}; the kernel log says that {}", nvml.message, logged->cause), logged->fix);
+  } else if (not_loaded) {
+    report.add("no-driver", error, nvml.message + ": its kernel module is not loaded, or has found no card",
+               "run 'sudo modprobe nvidia', and look for the cause in 'sudo dmesg | grep -i nvidia'. After a kernel "
+               "upgrade the module may need to be built again ('dkms status'), or signed for Secure Boot");
+  } else if (nvml.outcome == Outcome::absent) {
+    report.add("no-driver", error, nvml.message,
+               "install the driver's libraries and run 'sudo ldconfig'; in a container, " + std::string(pass_gpus_in));
+  } else if (nvml.status == nvml::ERROR_NO_PERMISSION || nvml.status == nvml::ERROR_OPERATING_SYSTEM) {
+    report.add("no-permission", error, nvml.message,
+               "see 'ls -l /dev/nvidia*' for a group to join, or ask the scheduler or container runtime for a GPU");
+  } else if (nvml.status == 0) {
+    report.add("no-gpu", error, nvml.message + ", though the driver is loaded",
+               "look for the cards with 'lspci -d 10de:', and for the cause in 'sudo dmesg | grep NVRM'");
+  } else {
+    report.add("driver-failed", error, nvml.message,
+               "in a container that had its GPUs until systemd was reloaded, start the container again; otherwise read "
+               "'sudo dmesg | grep NVRM', and reboot");
+  }
+}
+
 /// NVML shows no GPU, and has given no better cause.
 void explain_absence(Report& report, const Installation& installation) {
   const Startup& nvml = installation.nvml;
@@ -53,6 +80,8 @@ void explain_absence(Report& report, const Installation& installation) {
     add_refusal(report, installation.control.refused() ? installation.control : refused->node);
   } else if (!cards.empty() && !bound) {
     add_unbound_cards(report, installation);
+  } else if (installation.pasted) {
+    explain_pasted_failure(report, installation);
   } else if (cards.empty() && (!installation.module || nvml.status == 0)) {
     report.add(
         "no-gpu", error,
@@ -84,7 +113,7 @@ void check_driver(Report& report) {
   const Installation& installation = *report.machine.installation;
   const Startup& nvml = installation.nvml;
   if (nvml.works()) return;
-  if (nvml.outcome == Outcome::absent && !report.machine.gpus.empty()) {
+  if (nvml.outcome == Outcome::absent && !report.machine.gpus.empty() && !installation.pasted) {
     report.add("no-nvml", note, "CUDA works but NVML is not installed, so there are no sensors or health counters",
                "in a container, add 'utility' to NVIDIA_DRIVER_CAPABILITIES");
   } else if (nvml.outcome == Outcome::hung || nvml.outcome == Outcome::crashed) {

@@ -109,7 +109,7 @@ void check_log(Report& report) {
   for (const Xid& xid : log.xids) check_xid(report, xid, log.xids);
   for (const Xid& xid : log.switch_xids) check_switch_xid(report, xid);
   // On a machine that we can see, these lines only explain a missing card. A pasted log may be all there is.
-  if (!installation.cards.empty() || !report.machine.gpus.empty()) return;
+  if (!installation.cards.empty() || !is_only_a_log(report.machine)) return;
   if (const auto advice = logged_cause(installation))
     report.add("no-driver", error, "the kernel log says that " + advice->cause, advice->fix);
 }

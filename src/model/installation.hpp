@@ -57,6 +57,15 @@ struct Installation {
   std::optional<KernelLog> log;  ///< With the Xids of the last day; nothing if it cannot be read
   /// If /dev/nvidia-uvm is absent: whether that is harmless, as on a host where no CUDA program has yet run.
   bool uvm_made_on_demand = true;
+  /// From pasted text, which may leave out anything: no cards and no module do not mean that there are none.
+  bool pasted = false;
 };
+
+/// A pasted kernel log can show a fault, but not which GPUs there are or whether the driver works.
+[[nodiscard]] inline bool is_only_a_log(const Machine& machine) {
+  const auto& installation = machine.installation;
+  return machine.gpus.empty() && installation && installation->log &&
+         installation->nvml.outcome == Startup::Outcome::untried;
+}
 
 }  // namespace gpuscope

@@ -134,4 +134,15 @@ std::optional<Capability> infer_capability(std::string_view device_id, std::stri
   return capability_by_name(name);
 }
 
+bool is_product_name(std::string_view name) {
+  constexpr std::string_view brands[] = {"NVIDIA ", "GEFORCE ", "TESLA ",         "QUADRO ",
+                                         "TITAN ",  "GRID ",    "GRAPHICS DEVICE"};
+  const std::string words = upper(name);
+  // A vGPU's licence has a product name too, such as NVIDIA RTX Virtual Workstation.
+  if (words.find("VIRTUAL") != std::string::npos || words.size() > 96) return false;
+  if (std::ranges::any_of(brands, [&](auto brand) { return words.starts_with(brand); })) return true;
+  // Driver 450 wrote "A100-SXM4-40GB", and a Jetson is "Orin (nvgpu)".
+  return words.ends_with("(NVGPU)") || (capability_by_name(name) && std::ranges::any_of(words, is_decimal_digit));
+}
+
 }  // namespace gpuscope

@@ -9,4 +9,7 @@ namespace gpuscope {
 /// such as "NVIDIA GeForce ...", unless all its possible endings agree.
 [[nodiscard]] std::optional<Capability> infer_capability(std::string_view device_id, std::string_view name);
 
+/// Whether the text could be the name of an NVIDIA GPU, among other things that are called a name.
+[[nodiscard]] bool is_product_name(std::string_view name);
+
 }  // namespace gpuscope

@@ -21,6 +21,8 @@ copies = {
     "fatbin": IMAGES.glob("*.fatbin"),
     "ptx": IMAGES.glob("*.ptx"),
     "snapshot": [ROOT / "machines" / f"{name}.json" for name in ("a100-mig", "desktop", "gb10")],
+    "pasted_text": [DATA / "h100/smi" / name for name in ("job-table.txt", "job-q.txt", "job.csv", "runs.txt")]
+    + list((ROOT / "tests/health/logs").iterdir()),
     "xml": [DATA / "h100/nvidia-smi.xml"],
 }
 for reader, paths in copies.items():
@@ -34,6 +36,16 @@ texts = {
         "cuda:0",
         "0:1",
         "07:00.0",
+    ],
+    "address": ["ssh://ana@node-7.lab:2222", "http://[::1]:9400/gpu/snapshot"],
+    "pasted_text": [
+        "Unable to determine the device handle for GPU3: 0000:13:00.0: Unknown Error",
+        "Failed to initialize NVML: Driver/library version mismatch\nNVML library version: 535.183",
+        "GPU0 GPU1 CPU Affinity\nGPU0 X NV4 0-15 0\nGPU1 NV4 X 16-31 1",
+        "GPU 0: Tesla T4 (UUID: GPU-1)\n MIG 1g.5gb Device 0: (UUID: MIG-2)",
+        "| 0 A100 On | 0:0:1.0 Off | On |\n| MIG devices: |\n| 0 2 0 0 | 1MiB / 2MiB | 60 0 |",
+        "01:00.0 3D controller: NVIDIA Corporation [10de:2204]\nKernel driver in use: nouveau\nNo devices were found",
+        "Model: Tesla T4\nGPU UUID: GPU-1\nBus Location: 0000:00:06.0\nNVRM version: 535.171.04",
     ],
     "visible_devices": ["0,1", "GPU-5c1f,GPU-5c2f0a7e-92d4", "MIG-00000001"],
 }

@@ -55,6 +55,15 @@ constexpr Detail capability_details[] = {
 // The attributes for y and z follow that for x.
 FieldId axis_after(FieldId x, int steps) { return static_cast<FieldId>(static_cast<int>(x) + steps); }
 
+FieldSet detail_fields() {
+  FieldSet fields;
+  for (const Detail& detail : capability_details) {
+    fields.add(detail.id);
+    if (detail.form == Detail::dimensions) fields.add({axis_after(detail.id, 1), axis_after(detail.id, 2)});
+  }
+  return fields;
+}
+
 std::string detail_text(const Gpu& gpu, const Detail& detail) {
   const auto reading = gpu.reading(detail.id);
   if (!reading) return "unknown";
@@ -95,17 +104,18 @@ int run_compat_capabilities(const Arguments& words) {
     const auto* option = std::ranges::find_if(capability_options, [&](const Option& known) {
       return std::ranges::count(split(known.names, ','), word) != 0;
     });
-    if (option == std::end(capability_options))
+    if (option == std::end(capability_options)) {
       return capabilities_fail(formatted("unrecognised option {}\n{}", in_quotes(word), trim(usage)));
-    arguments.options[option->key()];
+    }
+    arguments.options.try_emplace(option->key());
   }
-  if (arguments.has(help_option)) return print(usage), Exit::done;
+  if (arguments.has(help_option)) {
+    print(usage);
+    return Exit::done;
+  }
 
-  CudaSource::Question question{.in_this_process = true};
-  for (const Detail& detail : arguments.has(verbose_option) ? capability_details : std::span<const Detail>()) {
-    for (int axis = 0; axis < (detail.form == Detail::dimensions ? 3 : 1); ++axis)
-      question.fields.add(axis_after(detail.id, axis));
-  }
+  const CudaSource::Question question{.fields = arguments.has(verbose_option) ? detail_fields() : FieldSet(),
+                                      .in_this_process = true};
   const System system = System::live();
   const auto machine = CudaSource().ask(question, os::deadline_after(system.options().timeout))();
   if (!machine) return capabilities_fail(machine.error().message);

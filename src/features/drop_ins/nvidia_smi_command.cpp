@@ -4,7 +4,9 @@
 #include "base/text.hpp"
 #include "cli/help.hpp"
 #include "cli/print_machines.hpp"
-#include "features/drop_ins/smi_text.hpp"
+#include "features/drop_ins/real_smi.hpp"
+#include "features/drop_ins/smi_csv.hpp"
+#include "features/drop_ins/smi_outputs.hpp"
 
 namespace gpuscope::cli {
 
@@ -13,6 +15,9 @@ extern const Command compat_nvidia_smi_command;
 namespace {
 
 constexpr Option list_gpus_option{"-L,--list-gpus", "", "a line for each GPU and MIG instance"};
+constexpr Option smi_version_option{"--version", "", "the versions of the driver and of CUDA"};
+constexpr Option smi_query_option{"-q,--query", "", "with -x: all about each GPU"};
+constexpr Option xml_option{"-x,--xml-format", "", "with -q: write XML"};
 constexpr Option query_gpu_option{"--query-gpu", "FIELD,...", "a row for each GPU"};
 constexpr Option query_compute_apps_option{"--query-compute-apps", "FIELD,...", "a row for each compute process"};
 constexpr Option smi_format_option{"--format", "csv[,noheader][,nounits]", "how to write the rows"};
@@ -21,6 +26,11 @@ constexpr Option loop_option{"-l,--loop", "SECONDS", "repeat for ever (every 5 s
                              Option::Takes::optional_value};
 constexpr Option loop_ms_option{"-lms,--loop-ms", "MILLISECONDS", "the same, more often"};
 constexpr Option smi_help_option{"-h,--help", "", "this help"};
+
+constexpr Option smi_options[] = {list_gpus_option,  smi_version_option, smi_query_option,
+                                  xml_option,        query_gpu_option,   query_compute_apps_option,
+                                  smi_format_option, id_option,          loop_option,
+                                  loop_ms_option,    smi_help_option};
 
 enum SmiExit {
   smi_bad_argument = 2,
@@ -31,13 +41,21 @@ enum SmiExit {
   smi_other = 255
 };
 
-constexpr Option smi_options[] = {list_gpus_option,  query_gpu_option, query_compute_apps_option,
-                                  smi_format_option, id_option,        loop_option,
-                                  loop_ms_option,    smi_help_option};
+/// Something that we lack, and the real nvidia-smi may have. With no real one, this is the answer.
+struct NotOurs {
+  int status;
+  std::string message;
+};
 
 [[noreturn]] void smi_fail(int status, std::string_view message) {
   print(message);
   quit(status);
+}
+
+NotOurs unknown_option(std::string_view word) {
+  return {smi_other,
+          formatted("ERROR: Option {} is not recognized by gpuscope's nvidia-smi. Please run 'nvidia-smi -h'.\n\n",
+                    printable(word))};
 }
 
 // Options such as -lms have one dash and several letters, which no parser of options takes.
@@ -47,11 +65,7 @@ Arguments parse_smi_words(std::span<const std::string> words) {
     const auto name = std::string_view(*word).substr(0, word->find('='));
     const auto* option = std::ranges::find_if(
         smi_options, [&](const Option& known) { return std::ranges::count(split(known.names, ','), name) != 0; });
-    if (option == std::end(smi_options)) {
-      smi_fail(smi_other,
-               formatted("ERROR: Option {} is not recognized by gpuscope's nvidia-smi. Please run 'nvidia-smi -h'.\n\n",
-                         printable(*word)));
-    }
+    if (option == std::end(smi_options)) throw unknown_option(*word);
     auto& values = arguments.options[option->key()];
     const bool value_follows = word + 1 != words.end() && !word[1].starts_with('-');
     if (name.size() < word->size()) {
@@ -66,49 +80,17 @@ Arguments parse_smi_words(std::span<const std::string> words) {
   return arguments;
 }
 
-/// A column of either query: a field of the GPU, or else something of the process.
-struct SmiColumn {
-  std::string_view name;
-  std::string heading;
-  std::optional<FieldId> id;
-  std::string (*of_process)(const Process& process, bool units) = nullptr;
-};
-
-std::vector<SmiColumn> process_columns() {
-  const auto program = [](const Process& process, bool) {
-    return process.program.empty() ? "[Not Found]" : printable(process.program);
-  };
-  const auto memory = [](const Process& process, bool units) { return smi::mebibytes(process.memory, units); };
-  return {{"timestamp", "timestamp", field("timestamp")},
-          {"gpu_name", "gpu_name", field("name")},
-          {"gpu_bus_id", "gpu_bus_id", field("pci.bus_id")},
-          {"gpu_serial", "gpu_serial", field("serial")},
-          {"gpu_uuid", "gpu_uuid", field("uuid")},
-          {"pid", "pid", {}, [](const Process& process, bool) { return std::to_string(process.pid); }},
-          {"process_name", "process_name", {}, program},
-          {"name", "process_name", {}, program},
-          {"used_gpu_memory", "used_gpu_memory [MiB]", {}, memory},
-          {"used_memory", "used_gpu_memory [MiB]", {}, memory}};
-}
-
-std::vector<SmiColumn> parse_smi_columns(std::string_view list, bool of_processes) {
-  const auto known = process_columns();
-  std::vector<SmiColumn> columns;
-  for (const auto name : split(list, ',')) {
-    const auto id = find_field(name);
-    if (const auto found = std::ranges::find(known, name, &SmiColumn::name); of_processes && found != known.end()) {
-      columns.push_back(*found);
-    } else if (!of_processes && id && (describe(*id).name == name || describe(*id).alias == name)) {
-      columns.push_back({name, smi::heading(*id), id});
-    } else if (!name.empty()) {
-      smi_fail(smi_bad_argument, formatted("Field \"{}\" is not a valid field to query.\n\n", printable(name)));
-    }
+void refuse_other_options(const Arguments& arguments, std::initializer_list<Option> allowed) {
+  for (const Option& option : smi_options) {
+    if (!arguments.has(option) || std::ranges::count(allowed, option.key(), &Option::key) != 0) continue;
+    smi_fail(smi_bad_argument,
+             formatted("ERROR: Option {} is not valid for this command. Please run 'nvidia-smi -h' for help.\n\n",
+                       split(option.names, ',').front()));
   }
-  return columns;
 }
 
-Machine read_as_smi(const System& system, const Request& request) {
-  auto machine = system.read(request);
+Machine read_as_smi(const Request& request) {
+  auto machine = system_of({}).read(request);
   if (machine) return std::move(*machine);
   switch (machine.error().kind) {
     case ErrorKind::bad_input:
@@ -124,46 +106,8 @@ Machine read_as_smi(const System& system, const Request& request) {
 }
 
 int status_as_smi(const Machine& machine) {
-  return std::ranges::any_of(machine.gpus, [](const Gpu& gpu) { return gpu.state() == State::lost; }) ? smi_gpu_lost
-         : std::ranges::any_of(machine.gpus, [](const Gpu& gpu) { return gpu.state() == State::timeout; }) ? smi_other
-                                                                                                           : 0;
-}
-
-int list_as_smi() {
-  // With `state`, a broken driver fails here as it does in nvidia-smi.
-  const Machine machine = read_as_smi(
-      system_of({}), {{field("state"), field("name"), field("uuid"), field("mig.profile")}, {.instances = true}});
-  std::string text;
-  for (const Gpu& gpu : machine.gpus) {
-    const auto cell = [](const Gpu& of, FieldId id) { return smi::cell(of, id, false); };
-    text += gpu.answers()
-                ? formatted("{}: {} (UUID: {})\n", gpu.label(), cell(gpu, field("name")), cell(gpu, field("uuid")))
-                : formatted("Unable to determine the device handle for gpu {}: {}\n", cell(gpu, field("pci.bus_id")),
-                            *gpu.get<"state">());
-    for (const Gpu& part : gpu.instances) {
-      text += formatted("  MIG {:<11} Device {:>2}: (UUID: {})\n", cell(part, field("mig.profile")),
-                        cell(part, field("mig.index")), cell(part, field("uuid")));
-    }
-  }
-  print_csv({&machine, 1}, text);
-  return status_as_smi(machine);
-}
-
-std::string smi_rows(const Machine& machine, std::span<const SmiColumn> columns, bool of_processes, bool units) {
-  std::string text;
-  const auto add_row = [&](const Gpu& gpu, const Process& process) {
-    std::vector<std::string> cells;
-    for (const SmiColumn& column : columns)
-      cells.push_back(column.id ? smi::cell(gpu, *column.id, units) : column.of_process(process, units));
-    text += join(cells, ", ") + '\n';
-  };
-  for (const Gpu& gpu : machine.gpus) {
-    for (const Process& process :
-         of_processes ? gpu.processes.value_or(std::vector<Process>()) : std::vector<Process>(1)) {
-      if (process.compute) add_row(gpu, process);
-    }
-  }
-  return text;
+  if (std::ranges::count(machine.gpus, State::lost, &Gpu::state) != 0) return smi_gpu_lost;
+  return std::ranges::count(machine.gpus, State::timeout, &Gpu::state) != 0 ? smi_other : 0;
 }
 
 std::optional<std::chrono::milliseconds> loop_of(const Arguments& arguments) {
@@ -178,57 +122,103 @@ std::optional<std::chrono::milliseconds> loop_of(const Arguments& arguments) {
   return std::chrono::milliseconds(in_milliseconds ? count : count * 1000);
 }
 
-int query_as_smi(const Arguments& arguments) {
-  const bool of_processes = arguments.has(query_compute_apps_option);
-  const std::string list = *arguments.value(of_processes ? query_compute_apps_option : query_gpu_option);
-  const auto columns = parse_smi_columns(list, of_processes);
-  const std::string format = arguments.value(smi_format_option).value_or("csv");
-  const auto modifiers = split(format, ',');
-  if (std::ranges::any_of(modifiers,
-                          [](auto word) { return word != "csv" && word != "noheader" && word != "nounits"; })) {
-    smi_fail(smi_bad_argument, "Format modifier is not recognized.\n");
-  }
-  const auto interval = loop_of(arguments);
+/// One of nvidia-smi's outputs.
+struct SmiOutput {
+  Request request;
+  std::function<std::string(const Machine&)> text;
+  std::string header{};              ///< Printed once, however often the text is
+  std::vector<FieldId> under_mig{};  ///< More fields, if there are instances
+};
 
-  Request request{
-      {field("state")},
-      {.processes = of_processes},
-      selection_of(
-          {.options = {{gpu_option.key(), {arguments.values(id_option).begin(), arguments.values(id_option).end()}}}})};
-  std::vector<std::string> headings;
-  for (const SmiColumn& column : columns) {
-    headings.push_back(column.heading);
-    if (column.id)
-      request.fields.insert(request.fields.end(), {*column.id, smi::needs_context(*column.id).value_or(*column.id)});
+int print_as_smi(const Arguments& arguments, SmiOutput output) {
+  const auto interval = loop_of(arguments);
+  Request& request = output.request;
+  for (const auto& list : arguments.values(id_option)) {
+    for (const auto reference : split(list, ',')) request.selection.gpus.emplace_back(trim(reference));
   }
-  const System& system = system_of({});
-  const bool units = std::ranges::count(modifiers, "nounits") == 0;
-  Machine machine = read_as_smi(system, request);
-  print_csv({&machine, 1}, std::ranges::count(modifiers, "noheader") != 0 ? "" : join(headings, ", ") + '\n');
-  for (auto due = std::chrono::steady_clock::now();; machine = read_as_smi(system, request)) {
-    print(smi_rows(machine, columns, of_processes, units));
+  Machine machine = read_as_smi(request);
+  if (!output.under_mig.empty() &&
+      std::ranges::any_of(machine.gpus, [](auto& gpu) { return !gpu.instances.empty(); })) {
+    std::ranges::copy(output.under_mig, std::back_inserter(request.fields));
+    machine = read_as_smi(request);
+  }
+  print_csv({&machine, 1}, output.header);
+  auto due = std::chrono::steady_clock::now();
+  while (true) {
+    print(output.text(machine));
     if (!interval) return status_as_smi(machine);
     due = std::max(due + *interval, std::chrono::steady_clock::now());
     std::this_thread::sleep_until(due);
+    machine = read_as_smi(request);
   }
 }
 
-int run_compat_nvidia_smi(const Arguments& words) {
-  const Arguments arguments = parse_smi_words(words.operands);
-  if (arguments.has(smi_help_option))
-    return print(command_help(compat_nvidia_smi_command, Style::of(stdout))), Exit::done;
-  const auto jobs =
-      std::ranges::count_if(std::span(smi_options, 3), [&](const Option& job) { return arguments.has(job); });
-  if (jobs != 1 || (arguments.has(list_gpus_option) && arguments.options.size() > 1)) {
-    smi_fail(smi_bad_argument,
-             "ERROR: gpuscope's nvidia-smi takes -L alone, or one of --query-gpu and --query-compute-apps. For a "
-             "table, run 'gpuscope'.\n\n");
+SmiOutput csv_output(const Arguments& arguments, const Option& option, smi::CsvQuery::Rows rows) {
+  refuse_other_options(arguments, {option, smi_format_option, id_option, loop_option, loop_ms_option});
+  const auto query = smi::CsvQuery::parse(*arguments.value(option), rows);
+  if (!query) {
+    throw NotOurs{smi_bad_argument,
+                  formatted("Field \"{}\" is not a valid field to query.\n\n", query.error().message)};
   }
-  return arguments.has(list_gpus_option) ? list_as_smi() : query_as_smi(arguments);
+  const std::string format = arguments.value(smi_format_option).value_or("csv");
+  auto units = smi::Units::shown;
+  std::string header = query->header();
+  for (const auto modifier : split(format, ',')) {
+    if (modifier == "nounits") {
+      units = smi::Units::omitted;
+    } else if (modifier == "noheader") {
+      header.clear();
+    } else if (modifier != "csv") {
+      smi_fail(smi_bad_argument, "Format modifier is not recognized.\n");
+    }
+  }
+  return {query->request(), [query, units](const Machine& machine) { return query->rows(machine, units); }, header};
+}
+
+SmiOutput choose_output(const Arguments& arguments) {
+  if (arguments.has(smi_version_option)) {
+    refuse_other_options(arguments, {smi_version_option});
+    return {smi::version_request(), smi::versions};
+  }
+  if (arguments.has(list_gpus_option)) {
+    refuse_other_options(arguments, {list_gpus_option});
+    return {smi::list_request(), smi::list};
+  }
+  if (arguments.has(query_gpu_option)) return csv_output(arguments, query_gpu_option, smi::CsvQuery::Rows::gpus);
+  if (arguments.has(query_compute_apps_option)) {
+    return csv_output(arguments, query_compute_apps_option, smi::CsvQuery::Rows::processes);
+  }
+  if (arguments.has(smi_format_option)) throw unknown_option("--format");
+  if (arguments.has(smi_query_option) && arguments.has(xml_option)) return {smi::xml_request(), smi::xml};
+  if (arguments.has(smi_query_option)) throw unknown_option("-q without -x");
+  if (arguments.has(xml_option)) {
+    smi_fail(smi_bad_argument,
+             "Invalid combination of input arguments. Specify -q/--query and -x/--xml-format to run an XML query.  "
+             "Please run 'nvidia-smi -h' for help.\n\n");
+  }
+  return {.request = smi::table_request(), .text = smi::table, .under_mig = smi::table_fields_under_mig()};
+}
+
+int run_compat_nvidia_smi(const Arguments& typed) {
+  const std::vector<std::string>& words = typed.operands;
+  try {
+    if (words.size() == 2 && words[0] == "topo" && (words[1] == "-m" || words[1] == "--matrix")) {
+      return print_as_smi({}, {smi::topology_request(), smi::topology});
+    }
+    const Arguments arguments = parse_smi_words(words);
+    if (!arguments.has(smi_help_option)) return print_as_smi(arguments, choose_output(arguments));
+    print(command_help(compat_nvidia_smi_command, Style::of(stdout)));
+    return Exit::done;
+  } catch (const NotOurs& answer) {
+    smi::become_real_nvidia_smi(words);
+    smi_fail(answer.status, answer.message);
+  }
 }
 
 constexpr Example smi_examples[] = {
-    {"--query-gpu=name,memory.free --format=csv,noheader,nounits", "as a script would ask"}};
+    {"", "nvidia-smi's table"},
+    {"--query-gpu=name,memory.free --format=csv,noheader,nounits", "as a script would ask"},
+    {"topo -m", "how the GPUs connect"}};
 
 }  // namespace
 
@@ -236,8 +226,9 @@ const Command compat_nvidia_smi_command{
     .name = "compat nvidia-smi",
     .summary = "the parts of nvidia-smi that scripts parse",
     .description =
-        "Writes the same text, and exits with the same codes, as nvidia-smi does for these options, and refuses the "
-        "others. A link to gpuscope named nvidia-smi does the same.",
+        "Writes the same text, and exits with the same codes, as nvidia-smi does with no option, with these, and for "
+        "'topo -m'. Anything else goes to the real nvidia-smi, if there is one on the PATH and no machine is being "
+        "simulated. A link to gpuscope named nvidia-smi does the same.",
     .options = {smi_options},
     .examples = smi_examples,
     .run = run_compat_nvidia_smi,

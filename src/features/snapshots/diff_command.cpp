@@ -25,7 +25,9 @@ std::array<Machine, 2> read_both_sides(const Arguments& arguments, const DiffOpt
   std::array<Machine, 2> sides;
   const auto& names = arguments.operands;
   for (std::size_t side = 0; side < sides.size(); ++side) {
-    if (names[side] != "live") sides[side] = must(must(System::recorded(names[side])).read(request));
+    if (names[side] == "live") continue;
+    const System system = must(System::recorded(names[side]));
+    sides[side] = must(system.with_timeout(options_of(arguments).timeout).read(request));
   }
   for (std::size_t side = 0; side < sides.size(); ++side) {
     if (names[side] != "live") continue;
@@ -74,11 +76,14 @@ std::string differences_text(std::vector<Difference> found, bool same_host) {
   // That two hosts have different cards is no news, so it takes one row and comes last.
   for (Difference& difference : found) {
     if (same_host || (difference.what != "uuid" && difference.what != "serial")) continue;
-    difference = {Difference::Kind::swapped, difference.gpu, difference.what,
-                  difference.what,           "one host's",   "the other's"};
+    difference.kind = Difference::Kind::swapped;
+    difference.bus_id = difference.what;
+    difference.before = "one host's";
+    difference.after = "the other's";
   }
-  if (!same_host)
+  if (!same_host) {
     std::ranges::stable_sort(found, {}, [](const Difference& one) { return one.kind == Difference::Kind::swapped; });
+  }
   std::vector<std::pair<const Difference*, std::vector<std::string>>> rows;
   std::map<std::string, std::size_t> places;
   for (const Difference& difference : found) {
@@ -111,8 +116,8 @@ int run_diff(const Arguments& arguments) {
     for (const auto& warning : side.warnings) warn(formatted("{}: {}", side.host, warning));
     const std::string label = provenance({&side, 1});
     if (format == Format::csv && !label.empty()) warn(label);
-    labels += formatted("{}  {}\n",
-                        &side == sides.data() ? "Before:" : "After: ", label.empty() ? "This machine, now" : label);
+    const std::string live_label = (side.recording.empty() ? "This machine" : printable(side.host)) + ", now";
+    labels += formatted("{}  {}\n", &side == sides.data() ? "Before:" : "After: ", label.empty() ? live_label : label);
   }
   auto document = json_header(sides);
   switch (format) {
@@ -142,7 +147,7 @@ extern const Command diff_command{
     .operands = "A B",
     .summary = "what changed between two machines or moments",
     .description =
-        "Compares two snapshots or dumps; either may be 'live'. It pairs GPUs by UUID and then by bus id, and shows "
+        "Compares two recordings or hosts; either may be 'live'. It pairs GPUs by UUID and then by bus id, and shows "
         "cards that have gone or were swapped, versions, settings, and error counters that rose. It compares what both "
         "sides have, at the coarser precision, and exits with 1 if they differ.",
     .options = {diff_options, selection_options, driver_options, format_options},

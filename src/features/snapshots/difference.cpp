@@ -32,7 +32,14 @@ bool is_compared(FieldId id, const DiffOptions& options) {
 constexpr std::pair<Unit, double> dump_steps[] = {
     {Unit::bytes, 0x1p20}, {Unit::bytes_per_second, 1024}, {Unit::watts, 0.01}, {Unit::seconds, 1e-6}};
 
+// nvidia-smi's table ends a name that is too long with dots.
+bool is_cut_from(const Value& shorter, const Value& longer) {
+  const std::string text = to_string(shorter);
+  return text.ends_with("...") && to_string(longer).starts_with(text.substr(0, text.size() - 3));
+}
+
 bool agree(FieldId id, const Value& first, const Value& second) {
+  if (id == field("name") && (is_cut_from(first, second) || is_cut_from(second, first))) return true;
   for (const auto& [unit, step] : dump_steps) {
     if (unit != describe(id).kind.unit) continue;
     const double a = number_in(first).value_or(0) / step;
@@ -43,16 +50,18 @@ bool agree(FieldId id, const Value& first, const Value& second) {
   return first == second;
 }
 
-bool share(const Gpu& a, const Gpu& b, FieldId id) { return a.reading(id) && a.reading(id) == b.reading(id); }
+bool have_same(const Gpu& a, const Gpu& b, FieldId id) { return a.reading(id) && a.reading(id) == b.reading(id); }
 
 // Each is tried on what those above it left over. Masked dumps repeat one UUID, so a card that stayed put comes first.
 constexpr bool (*gpu_pairings[])(const Gpu&, const Gpu&) = {
-    [](const Gpu& a, const Gpu& b) { return share(a, b, field("uuid")) && share(a, b, field("pci.bus_id")); },
-    [](const Gpu& a, const Gpu& b) { return share(a, b, field("uuid")); },
-    [](const Gpu& a, const Gpu& b) { return share(a, b, a.is_instance() ? field("mig.index") : field("pci.bus_id")); },
+    [](const Gpu& a, const Gpu& b) { return have_same(a, b, field("uuid")) && have_same(a, b, field("pci.bus_id")); },
+    [](const Gpu& a, const Gpu& b) { return have_same(a, b, field("uuid")); },
+    [](const Gpu& a, const Gpu& b) {
+      return have_same(a, b, a.is_instance() ? field("mig.index") : field("pci.bus_id"));
+    },
     [](const Gpu& a, const Gpu& b) {  // A lost GPU may have neither.
       const auto nameless = [](const Gpu& gpu) { return !gpu.get<"uuid">() && !gpu.get<"pci.bus_id">(); };
-      return !a.is_instance() && (nameless(a) || nameless(b)) && share(a, b, field("index"));
+      return !a.is_instance() && (nameless(a) || nameless(b)) && have_same(a, b, field("index"));
     }};
 
 Reading<Value> links_up(const Gpu& gpu) {
@@ -80,9 +89,11 @@ class MachineComparison {
     }
     const auto none = no_reading(Reason::not_recorded);
     for (std::size_t i = 0; i < before.size(); ++i) {
-      if (partners[i] != nullptr) compare(before[i], *partners[i]);
-      if (partners[i] == nullptr)
+      if (partners[i] != nullptr) {
+        compare(before[i], *partners[i]);
+      } else {
         add(Difference::Kind::gone, before[i], "name", before[i].reading(field("name")), none);
+      }
     }
     for (std::size_t j = 0; j < after.size(); ++j) {
       if (!taken[j]) add(Difference::Kind::added, after[j], "name", none, after[j].reading(field("name")));
@@ -96,7 +107,7 @@ class MachineComparison {
   }
 
   void compare(const Gpu& before, const Gpu& after) {
-    const bool swapped = before.get<"uuid">() && after.get<"uuid">() && !share(before, after, field("uuid"));
+    const bool swapped = before.get<"uuid">() && after.get<"uuid">() && !have_same(before, after, field("uuid"));
     for (const FieldId id : fields_) {
       const Field& row = describe(id);
       const auto old = before.reading(id);

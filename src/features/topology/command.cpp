@@ -9,17 +9,9 @@ namespace {
 constexpr Option dot_option{"--dot", "", "write a graph for Graphviz"};
 
 std::string pairs_csv(const Json::Array& pairs, bool header) {
+  // A machine with one GPU has no pair, and still has the headings.
   const std::vector<std::string> keys{"host", "from", "to", "connection", "nvlinks", "switched", "path", "peer_access"};
-  std::string text = header ? csv_line(keys) : "";
-  for (const Json& pair : pairs) {
-    std::vector<std::string> cells;
-    for (const auto& key : keys) {
-      const auto* words = pair[key].as<std::string>();
-      cells.push_back(words != nullptr ? *words : pair[key].is_null() ? "" : pair[key].dump());
-    }
-    text += csv_line(cells);
-  }
-  return text;
+  return (header ? csv_line(keys) : "") + rows_csv(pairs, /*header=*/false);
 }
 
 int run_topo(const Arguments& arguments) {
@@ -43,7 +35,11 @@ int run_topo(const Arguments& arguments) {
       const std::string title = loaded.fleet ? printable(machine.host) + ":\n" : "";
       parts.push_back(dot ? topology_graph(machine) : title + topology_matrix(machine, Style::of(stdout)));
     }
-    if (!parts.empty()) dot ? print(join(parts, "")) : print_text(loaded.machines, join(parts, "\n"));
+    if (dot) {
+      print(join(parts, ""));
+    } else if (!parts.empty()) {
+      print_text(loaded.machines, join(parts, "\n"));
+    }
   }
   return loaded.listing_status();
 }

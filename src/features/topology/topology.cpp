@@ -34,11 +34,14 @@ Connection connection_of(const Peer& peer) {
     return {formatted("NV{}", peer.nvlinks),
             counted(peer.nvlinks, "NVLink") + (peer.switched ? ", through NVSwitch" : ", direct")};
   }
-  if (!peer.path) return {"?", "unknown: a GPU does not answer, or the recording has no topology, as in a dump"};
+  if (!peer.path) return {"?", "unknown: a GPU does not answer, or the recording lacks 'nvidia-smi topo -m'"};
   return {upper(name_of(*peer.path, path_names)), std::string(name_of(*peer.path, path_meanings))};
 }
 
-std::string access_word(const Peer& peer) { return !peer.access ? "?" : *peer.access ? "yes" : "no"; }
+std::string access_word(const Peer& peer) {
+  if (!peer.access) return "?";
+  return *peer.access ? "yes" : "no";
+}
 
 /// A row and a column for each GPU, and then a column for each field.
 template <class CellOf>
@@ -63,7 +66,8 @@ std::string access_text(const Machine& machine, const Style& style) {
   std::string why;
   const Table table = pair_table(machine, {}, [&](const Peer& peer) {
     if (!peer.access) why = to_string(peer.access.error());
-    return Table::Cell(*words.insert(access_word(peer)).first, peer.access == true ? Tone::good : Tone::plain);
+    words.insert(access_word(peer));
+    return Table::Cell(access_word(peer), peer.access == true ? Tone::good : Tone::plain);
   });
   if (words.size() > 1) return "CUDA peer access, from row to column:\n" + table.render(style);
   if (words.contains("?")) return formatted("CUDA peer access is unknown: {}.\n", why);

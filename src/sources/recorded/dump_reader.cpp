@@ -58,9 +58,10 @@ Reading<std::vector<Process>> read_process_elements(pugi::xml_node list) {
 Process smi_process(std::int64_t pid, std::string_view type, std::string_view name) {
   const auto command = as<std::string>(dump::decode(name, rows::text)).value_or("");
   // A Windows path may hold spaces. On Linux a space starts the arguments of a program that sets its own title.
+  // In a name whose start the table has cut off, nobody can tell.
   const bool windows_path = command.find('\\') != std::string::npos && !command.starts_with('/');
   return {.pid = pid,
-          .program = windows_path ? command : command.substr(0, command.find(' ')),
+          .program = windows_path || command.starts_with("...") ? command : command.substr(0, command.find(' ')),
           .command = command,
           .compute = trim(type) != "G",
           .graphics = type.find('G') != std::string_view::npos};

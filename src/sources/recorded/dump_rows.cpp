@@ -116,6 +116,7 @@ constexpr Row dump_rows[] = {
   GPUSCOPE_DUMP_POWER("module.", "module_power_readings"),
 
   {field("pstate"), "performance_state", word},
+  {field("pstate"), "gpu_power_readings/power_state", word},
   {field("clocks.current.graphics"), "clocks/graphics_clock"},
   {field("clocks.current.sm"), "clocks/sm_clock"},
   {field("clocks.current.memory"), "clocks/mem_clock"},
@@ -252,8 +253,8 @@ constexpr std::pair<std::string_view, Reason> missing_values[] = {
 };
 
 constexpr std::pair<std::string_view, bool> flag_words[] = {
-  {"enabled", true}, {"yes", true}, {"active", true}, {"true", true}, {"supported", true},
-  {"disabled", false}, {"no", false}, {"not active", false}, {"false", false},
+  {"enabled", true}, {"yes", true}, {"active", true}, {"true", true}, {"supported", true}, {"on", true},
+  {"disabled", false}, {"no", false}, {"not active", false}, {"false", false}, {"off", false},
 };
 
 struct Suffix {
@@ -265,7 +266,7 @@ struct Suffix {
 constexpr Suffix suffixes[] = {
   {Unit::none, ""}, {Unit::none, "x"}, {Unit::none, "bank(s)"}, {Unit::bytes, "mib", 0x1p20},
   {Unit::bytes_per_second, "kb/s", 1024}, {Unit::watts, "w"}, {Unit::megahertz, "mhz"}, {Unit::celsius, "c"},
-  {Unit::percent, "%"}, {Unit::seconds, "us"}, {Unit::seconds, ""},
+  {Unit::percent, "%"}, {Unit::seconds, "us"}, {Unit::seconds, "ms", 1e3}, {Unit::seconds, ""},
 };
 // clang-format on
 
@@ -275,7 +276,7 @@ Reading<Value> decode_quantity(std::string_view text, const Kind& kind) {
   const auto* suffix = std::ranges::find_if(
       suffixes, [&](const Suffix& known) { return known.unit == kind.unit && known.text == trim(text.substr(end)); });
   if (!number || suffix == std::end(suffixes)) return no_reading(Reason::implausible);
-  const double value = kind.unit == Unit::seconds ? *number / 1e6 : *number * suffix->factor;
+  const double value = kind.unit == Unit::seconds ? *number * suffix->factor / 1e6 : *number * suffix->factor;
   if (value < kind.least || value > kind.most) return no_reading(Reason::implausible);
   return kind.type == Type::real ? Value(value) : Value(static_cast<std::int64_t>(std::llround(value)));
 }
@@ -342,6 +343,11 @@ void store(Gpu& gpu, const Row& row, std::string_view text) {
       gpu.get<"gpu_recovery_action">().value_or("none") == "none") {
     gpu.set(field("gpu_recovery_action"), std::string("reset"));
   }
+}
+
+void store(Gpu& gpu, FieldId id, std::string_view text) {
+  const auto* row = std::ranges::find(dump_rows, id, &Row::id);
+  store(gpu, row != std::end(dump_rows) ? *row : Row{id, ""}, text);
 }
 
 }  // namespace gpuscope::dump

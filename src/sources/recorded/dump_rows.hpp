@@ -32,4 +32,7 @@ struct Row {
 /// "GPU requires reset" in place of any value is also a recovery action.
 void store(Gpu& gpu, const Row& row, std::string_view text);
 
+/// The same in the form of the field's first row, for the outputs that have no elements.
+void store(Gpu& gpu, FieldId id, std::string_view text);
+
 }  // namespace gpuscope::dump

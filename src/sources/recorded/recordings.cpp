@@ -22,19 +22,21 @@ constexpr std::size_t head_size = std::size_t{4} << 20;
 
 // What people bring in place of a recording, by a phrase in it.
 constexpr std::pair<std::string_view, std::string_view> lookalikes[] = {
-    {"NVIDIA-SMI has failed", "it holds only nvidia-smi's complaint that it cannot reach the driver"},
-    {"Failed to initialize NVML", "it holds only nvidia-smi's complaint that NVML does not start"},
-    {"No devices were found", "it holds only nvidia-smi's complaint that it finds no GPU"},
-    {"NVIDIA-SMI ", "it is nvidia-smi's plain text"},
-    {"NVSMI LOG", "it is the plain text of 'nvidia-smi -q', without -x"},
-    {"(UUID: GPU-", "it is the plain text of 'nvidia-smi -L'"},
+    {"Start of NVIDIA bug report", "it is an NVIDIA bug report, but shows no GPU and no fault of the driver"},
+    {"NVIDIA-SMI ", "it has the top of nvidia-smi's output, and ends before the first GPU"},
+    {"NVSMI LOG", "it has the top of 'nvidia-smi -q', and ends before the first GPU"},
+    {"NVRM:", "it is a kernel log in which NVIDIA's driver reports no fault, and a log names no GPU model"},
+    {"NVIDIA Corporation", "it mentions an NVIDIA card, but has none of nvidia-smi's output"},
+    {" MiB, ", "it may be the CSV of nvidia-smi, but has no header that names its fields"},
     {dump_end_mark, "the dump's start is missing"},
     {"DOCTYPE nvidia_smi_log", "the dump is cut short"},
     {"<?xml", "it is XML, but has no <nvidia_smi_log>"},
-    {"", "it is neither a snapshot nor a dump"}};
+    {"", "it is neither a snapshot, nor output of nvidia-smi, nor a kernel log with an error of NVIDIA's driver"}};
 
 Result<Machine> refusal(std::string_view text) {
   if (trim(text).empty()) return bad_input("it is empty");
+  if (pasted::contains(text.substr(0, 1024), {"\0", 1}))
+    return bad_input("it is binary data, and no recording of a machine");
   const auto* like = std::ranges::find_if(lookalikes, [&](auto& row) { return pasted::contains(text, row.first); });
   return bad_input("{}; record the machine with 'gpuscope snapshot' or 'nvidia-smi -q -x'", like->second);
 }

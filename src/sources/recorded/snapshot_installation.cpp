@@ -93,6 +93,7 @@ Json installation_json(const Installation& installation) {
                       {"CUDA_VISIBLE_DEVICES", installation.environment.visible_devices},
                       {"CUDA_DEVICE_ORDER", installation.environment.device_order},
                       {"uvm_made_on_demand", installation.uvm_made_on_demand}};
+  if (installation.pasted) object.emplace_back("pasted", true);
   return joined(std::move(object), log_json(installation.log));
 }
 
@@ -110,6 +111,7 @@ std::shared_ptr<const Installation> installation_from(const Json& json) {
                                             member<std::string>(json, "CUDA_DEVICE_ORDER")}};
   installation.log = log_from(json);
   installation.uvm_made_on_demand = member<bool>(json, "uvm_made_on_demand").value_or(true);
+  installation.pasted = member<bool>(json, "pasted").value_or(false);
   if (installation.cards.size() > most_gpus)
     throw SnapshotError{formatted("it has more than the limit of {} cards", most_gpus)};
   return std::make_shared<const Installation>(std::move(installation));

@@ -8,8 +8,6 @@
 namespace gpuscope::pasted {
 namespace {
 
-bool names_only_some_gpus(Output output) { return output == Output::kernel_log; }
-
 // An index that another output gives to the same bus id or UUID.
 void borrow_indices(std::span<Gpu> gpus, Paste& paste) {
   for (Gpu& gpu : gpus) {
@@ -57,7 +55,6 @@ void add_beneath(std::vector<Gpu>& gpus, std::vector<Gpu> lesser, Paste& paste) 
   }
   for (Gpu& gpu : lesser) {
     const auto same = std::ranges::find(gpus, gpu.get<"index">(), &Gpu::get<"index">);
-    if (!gpu.get<"index">()) continue;
     if (same == gpus.end()) {
       gpus.push_back(std::move(gpu));
     } else if (find_same_gpu({&*same, 1}, gpu) == nullptr) {
@@ -85,12 +82,49 @@ void share_machine_fields(std::vector<Gpu>& gpus, Gpu shared) {
   }
 }
 
+// The table cuts names, and the PCI id then tells the capability.
+void add_device_ids(std::vector<Gpu>& gpus, const Paste& paste) {
+  for (Gpu& gpu : gpus) {
+    const auto card = paste.cards.find(gpu.get<"pci.bus_id">().value_or(""));
+    if (card == paste.cards.end() || card->second.device.empty() || gpu.get<"pci.device_id">()) continue;
+    gpu.set(field("pci.device_id"), formatted("0x{}10DE", upper(card->second.device)));
+  }
+}
+
+// The kernel's files list the cards even while nvidia-smi fails, but such a machine has no GPU to offer.
+void drop_unusable_gpus(Paste& paste) {
+  const auto procfs = paste.outputs.find(Output::procfs);
+  if (!paste.failure || procfs == paste.outputs.end()) return;
+  for (const Gpu& gpu : procfs->second) {
+    Paste::PciCard& card = paste.cards[*gpu.get<"pci.bus_id">()];
+    card.driver = "nvidia";
+    card.driver_known = true;
+  }
+  paste.outputs.erase(procfs);
+}
+
+std::shared_ptr<const Installation> installation_of(Paste& paste, bool has_gpus) {
+  // `nvidia-smi -i 9` says that no devices were found on any machine.
+  if (has_gpus && paste.failure && paste.failure->status == 0) paste.failure.reset();
+  if (!paste.failure && !paste.log) return nullptr;
+  Installation installation{
+      .module = paste.module, .nvml = paste.failure.value_or(Startup()), .log = std::move(paste.log)};
+  for (const auto& [bus_id, card] : paste.cards) {
+    if (has_gpus || !paste.failure || !card.driver_known) continue;
+    installation.cards.push_back(
+        {.bus_id = bus_id, .driver = card.driver, .device_id = card.device.empty() ? "" : "0x" + card.device});
+  }
+  installation.pasted = true;
+  return std::make_shared<const Installation>(std::move(installation));
+}
+
 }  // namespace
 
 Result<Machine> assemble(Paste paste, const FieldSet& wanted, const Lists& lists) {
+  drop_unusable_gpus(paste);
   for (auto output = paste.outputs.rbegin(); output != paste.outputs.rend(); ++output) {
     borrow_indices(output->second, paste);
-    if (!names_only_some_gpus(output->first)) number_by_place(output->second, paste.remarks);
+    number_by_place(output->second, paste.remarks);
   }
   std::vector<Gpu> gpus;
   for (auto output = paste.outputs.rbegin(); output != paste.outputs.rend(); ++output) {
@@ -106,11 +140,14 @@ Result<Machine> assemble(Paste paste, const FieldSet& wanted, const Lists& lists
   if (paste.too_many_gpus || gpus.size() > most_gpus)
     return bad_input("it has more than the limit of {} GPUs", most_gpus);
   std::ranges::stable_sort(gpus, {}, [](const Gpu& gpu) { return gpu.get<"index">().value_or(most_gpus); });
+  if (paste.module && !paste.versions.get<"driver_version">())
+    paste.versions.set(field("driver_version"), *paste.module);
   share_machine_fields(gpus, std::move(paste.versions));
+  add_device_ids(gpus, paste);
 
   Machine machine{.host = std::move(paste.host), .warnings = std::move(paste.warnings)};
   for (Gpu& gpu : gpus) machine.gpus.push_back(completed(std::move(gpu), wanted, lists));
-  if (paste.installation) machine.installation = std::make_shared<const Installation>(std::move(*paste.installation));
+  machine.installation = installation_of(paste, !gpus.empty());
   return machine;
 }
 

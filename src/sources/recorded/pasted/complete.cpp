@@ -48,7 +48,8 @@ void add_event_mask(Gpu& gpu) {
   for (std::size_t bit = 0; bit < std::size(by_bit); ++bit) {
     if (gpu.reading(by_bit[bit]) == Value(true)) mask |= 1U << bit;
   }
-  if (gpu.reading(by_bit[0])) gpu.set(field("clocks_event_reasons.active"), formatted("0x{:016X}", mask));
+  if (gpu.reading(by_bit[0]) && !gpu.get<"clocks_event_reasons.active">())
+    gpu.set(field("clocks_event_reasons.active"), formatted("0x{:016X}", mask));
 }
 
 void add_capability(Gpu& gpu) {

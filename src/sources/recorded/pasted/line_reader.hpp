@@ -21,6 +21,13 @@ class LineReader {
   Paste& paste_;
 };
 
+[[nodiscard]] std::unique_ptr<LineReader> table_reader(Paste& paste);
+[[nodiscard]] std::unique_ptr<LineReader> query_reader(Paste& paste);
+[[nodiscard]] std::unique_ptr<LineReader> csv_reader(Paste& paste);
+[[nodiscard]] std::unique_ptr<LineReader> topology_reader(Paste& paste);
+[[nodiscard]] std::unique_ptr<LineReader> list_reader(Paste& paste);
 [[nodiscard]] std::unique_ptr<LineReader> message_reader(Paste& paste);
+[[nodiscard]] std::unique_ptr<LineReader> kernel_log_reader(Paste& paste);
+[[nodiscard]] std::unique_ptr<LineReader> system_file_reader(Paste& paste);
 
 }  // namespace gpuscope::pasted

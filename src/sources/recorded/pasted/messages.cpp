@@ -1,10 +1,19 @@
 // What nvidia-smi prints in place of its output, or above it.
 #include "base/text.hpp"
+#include "model/driver_statuses.hpp"
 #include "sources/recorded/pasted/line_reader.hpp"
 #include "sources/recorded/pasted/words.hpp"
 
 namespace gpuscope::pasted {
 namespace {
+
+// nvmlErrorString's words.
+constexpr std::pair<std::string_view, int> nvml_failures[] = {
+    {"Driver/library version mismatch", nvml::ERROR_LIB_RM_VERSION_MISMATCH},
+    {"Driver Not Loaded", nvml::ERROR_DRIVER_NOT_LOADED},
+    {"Insufficient Permissions", nvml::ERROR_NO_PERMISSION},
+    {"GPU access blocked by the operating system", nvml::ERROR_OPERATING_SYSTEM},
+    {"Unknown Error", nvml::ERROR_UNKNOWN}};
 
 class MessageReader : public LineReader {
  public:
@@ -13,9 +22,34 @@ class MessageReader : public LineReader {
   void read(std::string_view line) override {
     if (const auto gpu = text_after(line, "Unable to determine the device handle for ")) add_lost_gpu(*gpu);
     if (const auto gpu = text_after(line, "infoROM is corrupted at gpu")) add_corrupt_inforom(*gpu);
+    if (const auto cause = text_after(line, "Failed to initialize NVML:")) add_nvml_failure(*cause);
+    if (const auto version = text_after(line, "NVML library version:")) add_library_version(first_word(*version));
+    if (contains(line, "NVIDIA-SMI has failed because")) {
+      paste_.failure = {Startup::Outcome::failed, nvml::ERROR_DRIVER_NOT_LOADED,
+                        "nvidia-smi cannot communicate with the driver"};
+    } else if (contains(line, "t find libnvidia-ml.so")) {
+      paste_.failure = {Startup::Outcome::absent, nvml::ERROR_LIBRARY_NOT_FOUND,
+                        "nvidia-smi cannot find libnvidia-ml.so"};
+    } else if (contains(line, "No devices were found") && !paste_.failure) {
+      paste_.failure = {Startup::Outcome::failed, 0, "nvidia-smi finds no device"};
+    }
   }
 
  private:
+  // Prose may go on after the cause, so only the words that we know are quoted.
+  void add_nvml_failure(std::string_view text) {
+    const auto* known = std::ranges::find_if(
+        nvml_failures, [&](auto& row) { return equal_ignoring_case(text.substr(0, row.first.size()), row.first); });
+    const auto [cause, status] = known != std::end(nvml_failures)
+                                     ? *known
+                                     : std::pair<std::string_view, int>(text.substr(0, 60), nvml::ERROR_UNKNOWN);
+    paste_.failure = {Startup::Outcome::failed, status, "NVML does not start: " + printable(cause), "libnvidia-ml.so"};
+  }
+
+  void add_library_version(std::string_view version) {
+    if (paste_.failure && Version::parse(version)) paste_.failure->library = formatted("libnvidia-ml.so.{}", version);
+  }
+
   // By driver: "GPU 0000:C1:00.0: cause", "GPU0000:C1:00.0: cause", "GPU6: cause" or "GPU6: 0000:C1:00.0: cause".
   void add_lost_gpu(std::string_view text) {
     if (!equal_ignoring_case(text.substr(0, 3), "GPU")) return;

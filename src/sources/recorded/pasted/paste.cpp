@@ -1,6 +1,8 @@
 #include "sources/recorded/pasted/paste.hpp"
 
+#include "base/text.hpp"
 #include "sources/recorded/dump_rows.hpp"
+#include "sources/recorded/pasted/words.hpp"
 #include "sources/recorded/snapshot.hpp"
 
 namespace gpuscope::pasted {
@@ -10,10 +12,6 @@ constexpr FieldId identifiers[] = {field("pci.bus_id"), field("uuid"), field("in
 
 bool is_failure(const Reading<Value>& reading) {
   return reading == no_reading(Reason::driver_error) || reading == no_reading(Reason::gpu_lost);
-}
-
-bool has_identifier(const Gpu& gpu) {
-  return std::ranges::any_of(identifiers, [&](FieldId id) { return gpu.reading(id).has_value(); });
 }
 
 bool disagree(const Gpu& a, const Gpu& b, FieldId id) {
@@ -31,6 +29,10 @@ bool is_another_machine(std::span<Gpu> earlier, std::span<const Gpu> later) {
 }
 
 }  // namespace
+
+bool has_identifier(const Gpu& gpu) {
+  return std::ranges::any_of(identifiers, [&](FieldId id) { return gpu.reading(id).has_value(); });
+}
 
 Gpu* find_same_gpu(std::span<Gpu> gpus, const Gpu& other) {
   const Reading<Value> wanted[] = {other.reading(identifiers[0]), other.reading(identifiers[1]),
@@ -98,6 +100,15 @@ void Paste::warn(std::string warning) {
   if (std::ranges::count(warnings, warning) == 0) warnings.push_back(std::move(warning));
 }
 
-bool Paste::empty() const { return outputs.empty() && remarks.empty() && !installation; }
+void Paste::set_module_version(std::string_view line) {
+  for (const auto word : words_of(line)) {
+    if (const auto version = Version::parse(word); version && contains(word, ".")) {
+      module = version;
+      return;
+    }
+  }
+}
+
+bool Paste::empty() const { return outputs.empty() && remarks.empty() && !failure && (!log || log->empty()); }
 
 }  // namespace gpuscope::pasted

@@ -10,14 +10,23 @@
 namespace gpuscope::pasted {
 
 /// The outputs that list GPUs. Where two have the same field, the later one here is the more exact.
-enum class Output { kernel_log, procfs, topology, table, list, csv, query, xml };
+enum class Output { procfs, topology, table, list, csv, query, xml };
 
 /// What has been found of one machine. Each Gpu holds only what its output said.
 struct Paste {
+  /// A GPU in the output of lspci.
+  struct PciCard {
+    std::string device;  ///< Four digits, or empty
+    std::string driver;
+    bool driver_known = false;
+  };
+
   /// Adds one run of a command. It updates the GPUs of earlier runs, or replaces them if it is of another machine.
   void add(Output output, std::vector<Gpu> gpus);
   /// Adds a remark about one GPU, which is named by its index or its bus id.
   void add_remark(Gpu remark);
+  /// From a line of the kernel module's that has its version among its words.
+  void set_module_version(std::string_view line);
   void warn(std::string warning);
   /// Nothing has been found that makes a machine.
   [[nodiscard]] bool empty() const;
@@ -26,11 +35,16 @@ struct Paste {
   std::vector<Gpu> remarks;
   Gpu versions;  ///< driver_version and cuda_version, from lines that belong to no GPU
   std::string host;
-  std::optional<Installation> installation;
+  std::optional<Startup> failure;  ///< nvidia-smi's message in place of its output
+  std::optional<KernelLog> log;
+  std::optional<Version> module;
+  std::map<std::string, PciCard> cards;  ///< By bus id
   std::vector<std::string> warnings;
   bool too_many_gpus = false;
 };
 
+/// Whether it has a bus id, a UUID or an index.
+[[nodiscard]] bool has_identifier(const Gpu& gpu);
 /// The GPU that has the same bus id, or else UUID, or else index. Null if there is none.
 [[nodiscard]] Gpu* find_same_gpu(std::span<Gpu> gpus, const Gpu& other);
 /// Copies over what `newer` knows. A failure stays, since it is what the sender wants seen.

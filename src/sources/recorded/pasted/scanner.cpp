@@ -7,7 +7,9 @@
 namespace gpuscope::pasted {
 namespace {
 
-constexpr decltype(&message_reader) reader_makers[] = {message_reader};
+constexpr decltype(&message_reader) reader_makers[] = {table_reader,      query_reader,      csv_reader,
+                                                       topology_reader,   list_reader,       message_reader,
+                                                       kernel_log_reader, system_file_reader};
 
 // A table of 1,024 GPUs fits, even with its line ends lost.
 constexpr std::size_t longest_text_line = std::size_t{1} << 20;
@@ -49,7 +51,10 @@ void add_later_text(Paste& paste, Paste later) {
   for (std::string& warning : later.warnings) paste.warn(std::move(warning));
   overlay(paste.versions, std::move(later.versions));
   if (paste.host.empty()) paste.host = std::move(later.host);
-  if (later.installation) paste.installation = std::move(later.installation);
+  if (later.failure) paste.failure = std::move(later.failure);
+  if (later.log) paste.log = std::move(later.log);
+  if (later.module) paste.module = later.module;
+  paste.cards.merge(later.cards);
   paste.too_many_gpus |= later.too_many_gpus;
 }
 
@@ -87,7 +92,9 @@ std::string_view Scanner::read_outside_dump(std::string_view line) {
     storage = cleaned(text);
     text = storage;
   }
-  for (const auto& reader : readers_) reader->read(text);
+  if (!trim(text).empty() || start == line.size()) {
+    for (const auto& reader : readers_) reader->read(text);
+  }
   if (start == line.size()) return {};
   dump_ = dump_mark;
   dump_line_ = line_number_;

@@ -25,6 +25,23 @@ std::vector<std::string_view> words_of(std::string_view text) {
   return words;
 }
 
+std::string_view without_words(std::string_view text, std::size_t count) {
+  for (text = trim(text); count > 0 && !text.empty(); --count) {
+    // A quotation's mark may have no space after it.
+    const std::size_t marks = std::min(text.find_first_not_of('>'), text.size());
+    text = trim(text.substr(marks > 0 ? marks : first_word(text).size()));
+  }
+  return text;
+}
+
+std::optional<std::size_t> prefix_before(std::string_view text, std::string_view words) {
+  if (text.size() < words.size()) return std::nullopt;
+  const auto prefix = text.substr(0, text.size() - words.size());
+  if (!equal_ignoring_case(text.substr(prefix.size()), words)) return std::nullopt;
+  if (!prefix.empty() && prefix.find_last_of(" \t>") != prefix.size() - 1) return std::nullopt;
+  return words_of(prefix).size();
+}
+
 std::optional<std::string> leading_bus_id(std::string_view text) {
   text = text.substr(0, text.find_first_not_of("0123456789abcdefABCDEF:."));
   text = text.substr(0, text.find_last_not_of(":.") + 1);

@@ -18,10 +18,17 @@ namespace gpuscope::pasted {
 /// The pieces between runs of white space.
 [[nodiscard]] std::vector<std::string_view> words_of(std::string_view text);
 [[nodiscard]] std::string_view first_word(std::string_view text);
+/// The text after its first `count` words, trimmed.
+[[nodiscard]] std::string_view without_words(std::string_view text, std::size_t count);
+/// If the text ends in these words, in any case: how many others stand before them.
+[[nodiscard]] std::optional<std::size_t> prefix_before(std::string_view text, std::string_view words);
 /// The text from the first of these words to the last, with the spaces between them.
 [[nodiscard]] inline std::string_view text_between(std::string_view first, std::string_view last) {
   return {first.data(), last.data() + last.size()};
 }
+
+/// The most that one output may list.
+inline constexpr std::size_t most_processes = 100'000;
 
 /// The PCI address at the start of the text, as NVML writes it. The function may be left out, as the kernel log does.
 [[nodiscard]] std::optional<std::string> leading_bus_id(std::string_view text);

@@ -1,0 +1,171 @@
+// The plain text of `nvidia-smi -q`, which is rebuilt as the XML's elements and then read by the XML's table of fields.
+// Browsers and mail drop the indentation, so a label belongs to the innermost open section that has such a member.
+#include <pugixml.hpp>
+
+#include "base/text.hpp"
+#include "model/products.hpp"
+#include "sources/recorded/dump.hpp"
+#include "sources/recorded/dump_layout.hpp"
+#include "sources/recorded/dump_rows.hpp"
+#include "sources/recorded/pasted/line_reader.hpp"
+#include "sources/recorded/pasted/words.hpp"
+#include "sources/recorded/snapshot.hpp"
+
+namespace gpuscope::pasted {
+namespace {
+
+// `--version` has the same lines.
+constexpr std::pair<std::string_view, FieldId> heading_labels[] = {{"Driver Version", field("driver_version")},
+                                                                   {"KMD Version", field("driver_version")},
+                                                                   {"CUDA Version", field("cuda_version")},
+                                                                   {"CUDA UMD Version", field("cuda_version")},
+                                                                   {"Attached GPUs", field("count")}};
+
+// So many lines in a row that are neither a section nor a value mean that the output has ended.
+constexpr int most_foreign_lines = 20;
+
+class QueryReader : public LineReader {
+ public:
+  using LineReader::LineReader;
+
+  void read(std::string_view line) override {
+    line = trim(line);
+    if (contains(line, "NVSMI LOG")) {
+      finish();
+      heading_ = {};
+      in_heading_ = true;
+      return;
+    }
+    const auto colon = line.find(" : ");
+    if (colon == std::string_view::npos) return read_section_title(line);
+    read_value(trim(line.substr(0, colon)), trim(line.substr(colon + 3)));
+  }
+
+  void finish() override {
+    end_gpu();
+    paste_.add(Output::query, std::exchange(gpus_, {}));
+  }
+
+ private:
+  struct Section {
+    dump::Elements members;
+    pugi::xml_node node;
+  };
+
+  void read_section_title(std::string_view line) {
+    const auto last_space = line.find_last_of(" \t");
+    if (last_space != std::string_view::npos && line.size() > 2 && line[line.size() - 2] == '.') {
+      const auto bus = leading_bus_id(line.substr(last_space + 1));
+      const auto prefix = prefix_before(trim(line.substr(0, last_space)), "GPU");
+      if (bus && prefix) return start_gpu(*bus, *prefix);
+    }
+    if (open_.empty() || line.empty()) return;
+    if (!add(without_words(line, prefix_words_), std::nullopt) && ++foreign_lines_ > most_foreign_lines) end_gpu();
+  }
+
+  void read_value(std::string_view label, std::string_view value) {
+    foreign_lines_ = 0;
+    for (const auto& [words, id] : heading_labels) {
+      if (prefix_before(label, words)) return add_to_heading(id, value);
+    }
+    // Someone has left out the top, or has used grep.
+    const auto prefix = prefix_before(label, "Product Name");
+    if (prefix && is_product_name(value) && (open_.empty() || !open_.front().node.child("product_name").empty())) {
+      start_gpu("", *prefix);
+    }
+    if (!open_.empty()) add(without_words(label, prefix_words_), value);
+  }
+
+  // "CUDA Version : 12.1" elsewhere in an issue is the toolkit's, so it counts only after the driver's.
+  void add_to_heading(FieldId id, std::string_view value) {
+    const auto reading = dump::decode(value, describe(id).kind);
+    if (id == field("driver_version")) in_heading_ = true;
+    if (!reading || (id == field("cuda_version") && !std::exchange(in_heading_, false))) return;
+    heading_.set(id, reading);
+    if (id != field("count")) paste_.versions.set(id, reading);
+  }
+
+  void start_gpu(const std::string& bus_id, std::size_t prefix_words) {
+    end_gpu();
+    prefix_words_ = prefix_words;
+    foreign_lines_ = 0;
+    pugi::xml_node node = document_.append_child("gpu");
+    node.append_attribute("id") = bus_id.c_str();
+    open_.push_back({dump::layout(), node});
+  }
+
+  void end_gpu() {
+    if (open_.empty()) return;
+    const pugi::xml_node node = open_.front().node;
+    if (!node.first_child().empty() && gpus_.size() <= most_gpus) {
+      Gpu gpu = read_gpu_element(node);
+      if (!gpu.get<"pci.bus_id">()) gpu.set(field("pci.bus_id"), no_reading(Reason::not_recorded));
+      overlay(gpu, heading_);
+      if (find_same_gpu(gpus_, gpu) != nullptr && !gpu.get<"uuid">())
+        paste_.add(Output::query, std::exchange(gpus_, {}));
+      gpus_.push_back(std::move(gpu));
+    }
+    open_.clear();
+    document_.reset();
+    list_items_ = 0;
+  }
+
+  bool add(std::string_view label, std::optional<std::string_view> value) {
+    for (std::size_t level = open_.size(); level-- > 0;) {
+      const dump::Elements element = dump::find_label(open_[level].members, label);
+      if (element.empty()) continue;
+      open_.resize(level + 1);
+      if (value) {
+        add_value(element, std::string(*value));
+      } else {
+        open_.push_back({element.subspan(1), section_node(element.front().tag)});
+      }
+      return true;
+    }
+    return false;
+  }
+
+  pugi::xml_node section_node(const char* tag) {
+    pugi::xml_node parent = open_.back().node;
+    pugi::xml_node node = parent.child(tag).empty() ? parent.append_child(tag) : parent.child(tag);
+    return std::string_view(tag) == "mig_devices" ? add_list_item(node, "mig_device") : node;
+  }
+
+  // Past the limit the item is a null node, which takes nothing.
+  pugi::xml_node add_list_item(pugi::xml_node list, const char* tag) {
+    return ++list_items_ <= most_processes ? list.append_child(tag) : pugi::xml_node();
+  }
+
+  // The first value counts, since a section that we do not know may reuse a label.
+  void add_value(dump::Elements element, const std::string& value) {
+    const char* tag = element.front().tag;
+    pugi::xml_node parent = open_.back().node;
+    if (std::string_view(parent.name()) == "processes") {
+      const pugi::xml_node last = parent.last_child();
+      parent = !last.empty() && last.child(tag).empty() ? last : add_list_item(parent, "process_info");
+    }
+    if (!parent.child(tag).empty()) return;
+    pugi::xml_node node = parent.append_child(tag);
+    node.text() = value.c_str();
+    if (std::string_view(tag) == "processes") return;
+    // As in "Remapped Rows : N/A", or "Single Bit ECC : 2".
+    for (dump::Elements members = element.subspan(1); !members.empty();) {
+      node.append_child(dump::take_element(members).front().tag).text() = value.c_str();
+    }
+  }
+
+  std::vector<Gpu> gpus_;
+  Gpu heading_;
+  bool in_heading_ = false;
+  pugi::xml_document document_;
+  std::vector<Section> open_;  ///< From the GPU inwards; empty outside a GPU
+  std::size_t prefix_words_ = 0;
+  std::size_t list_items_ = 0;
+  int foreign_lines_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<LineReader> query_reader(Paste& paste) { return std::make_unique<QueryReader>(paste); }
+
+}  // namespace gpuscope::pasted

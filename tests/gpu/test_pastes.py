@@ -1,0 +1,89 @@
+"""Our nvidia-smi beside the real one, and each of the real one's outputs read back."""
+
+import gzip
+import re
+from xml.etree import ElementTree
+
+import pytest
+
+from harness import TOOL, document, execute, needs_gpu
+
+pytestmark = needs_gpu
+MIB = 2**20
+MOVING = re.compile(
+    r"temperature\.(gpu|memory)|power\.draw|utilization|clocks\.current|pcie\.[tr]x|clocks_event|throttle"
+    r"|pstate|bar1\.used"
+)
+CSV = "--query-gpu=index,name,uuid,pci.bus_id,driver_version,compute_cap,memory.total,memory.used,power.limit,compute_mode"
+
+
+@pytest.fixture(params=["idle", "job"])
+def load(request):
+    """The job stays until the module ends, so the idle tests come first."""
+    return request.getfixturevalue("job") if request.param == "job" else None
+
+
+def real(*words):
+    return execute("nvidia-smi", *words).stdout
+
+
+def ours(*words):
+    return execute(TOOL, "compat", "nvidia-smi", *words).stdout
+
+
+def without_moving_readings(table):
+    """Blanks the date, temperature, state, draw and load in place, so that the columns must still agree."""
+    return re.sub(r"[ \d]{3}(?=C  |W /|%  )|P\d", lambda found: "_" * len(found[0]), table.split("\n", 1)[1])
+
+
+def test_versions_and_topology_byte_for_byte():
+    assert ours("--version") == real("--version")
+    # The real matrix may have network cards too.
+    assert ours("topo", "-m") == real("topo", "-m") or "NIC" in real("topo", "-m")
+
+
+def test_what_we_lack_goes_to_the_real_one():
+    assert ours("-q", "-d", "ECC").split("Attached")[1] == real("-q", "-d", "ECC").split("Attached")[1]
+
+
+def leaves(text):
+    return [(node.tag, (node.text or "").strip()) for node in ElementTree.fromstring(text).iter() if not len(node)]
+
+
+def check_table():
+    assert without_moving_readings(ours()) == without_moving_readings(real())
+
+
+def check_xml():
+    theirs = re.sub(r"(?s)<supported_clocks>.*?</supported_clocks>", "<supported_clocks/>", real("-q", "-x"))
+    moving = re.compile(r"timestamp|_temp$|temp_tlimit$|_draw|_util$|_clock$|event_reason|_state$")
+    for (tag, text), (real_tag, real_text) in zip(leaves(ours("-q", "-x")), leaves(theirs), strict=True):
+        assert tag == real_tag
+        assert text == real_text or "N/A" in (text, real_text) or moving.search(tag), tag
+
+
+def check_reading_back(folder):
+    live = document("snapshot")["gpus"]
+    forms = {"table": real(), "q": real("-q"), "xml": real("-q", "-x"), "csv": real(CSV, "--format=csv")}
+    forms |= {"topo": real("topo", "-m"), "list": real("-L")}
+    for name, text in forms.items():
+        (folder / name).write_text(text)
+    (folder / "all.gz").write_bytes(gzip.compress("".join(forms.values()).encode()))
+    least = {"table": 15, "q": 90, "xml": 90, "csv": 10, "topo": 2, "list": 3, "all.gz": 90}
+    for name, count in least.items():
+        for gpu, truth in zip(document("snapshot", "--from", folder / name)["gpus"], live, strict=True):
+            read = {key: value for key, value in gpu.items() if value is not None and truth.get(key) is not None}
+            names = {key for key, value in read.items() if not isinstance(value, list | dict)} - {"host"}
+            assert len(names) >= count, name
+            for key in (key for key in names if not MOVING.match(key)):
+                slack = MIB if re.match("memory|bar1", key) and isinstance(read[key], int) else 0
+                assert read[key] == truth[key] or (slack and abs(read[key] - truth[key]) < slack), (name, key)
+            if "processes" in read:
+                assert [p["pid"] for p in read["processes"]] == sorted(p["pid"] for p in truth["processes"]), name
+
+
+@pytest.mark.usefixtures("load")
+def test_each_form(tmp_path):
+    check_table()
+    check_xml()
+    check_reading_back(tmp_path)
