@@ -45,6 +45,12 @@ using Patience = WaitOptions;
 [[nodiscard]] GPUSCOPE_API Result<Choice> pick(const System& system, const PickOptions& wanted = {},
                                                const WaitOptions& wait = {});
 
+/// The same over a fleet, whose sources are as in <gpuscope/fleet.hpp>: the first host that has enough free GPUs, and
+/// one whose GPUs have a warning only for want of another. The choice's machine names it.
+[[nodiscard]] GPUSCOPE_API Result<Choice> pick_host(std::span<const std::string> sources,
+                                                    const PickOptions& wanted = {}, const WaitOptions& wait = {},
+                                                    const Options& options = {});
+
 /// Holds GPUs until it is released or destroyed, or until the process that made it ends. A forked child's copy holds
 /// nothing and releases nothing.
 class GPUSCOPE_API Reservation {

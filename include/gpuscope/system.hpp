@@ -25,8 +25,11 @@ class GPUSCOPE_API System {
  public:
   /// Opens nothing yet: each source is opened when a field first needs it.
   [[nodiscard]] static System live(Options options = {});
-  /// A snapshot, an `nvidia-smi -q -x` dump, "-" for standard input, or a shipped machine such as "h100".
+  /// A snapshot, nvidia-smi's output, a bug report, "-" for standard input, or a shipped machine such as "h100".
+  /// An address gives the same as remote().
   [[nodiscard]] static Result<System> recorded(const std::string& source);
+  /// Another host, which every read asks anew: http://HOST[:PORT] for a `gpuscope serve`, or ssh://[USER@]HOST[:PORT].
+  [[nodiscard]] static Result<System> remote(const std::string& address, Options options = {});
   [[nodiscard]] static System of(Machine machine);
 
   /// For the library's own kinds of source.
@@ -103,6 +106,7 @@ struct Fleet {
 };
 
 /// Reads recordings in parallel, and keeps only what is asked for. A source may also be a folder of them.
+/// <gpuscope/fleet.hpp> has more, for hosts that are live.
 [[nodiscard]] GPUSCOPE_API Fleet read_fleet(std::span<const std::string> sources, const Request& request);
 
 /// A machine as one snapshot in JSON.

@@ -1,22 +1,68 @@
 #include "cli/load_machines.hpp"
 
 #include <filesystem>
+#include <gpuscope/fleet.hpp>
 
 #include "base/text.hpp"
+#include "model/installation.hpp"
 #include "os/paths.hpp"
+#include "sources/remote/address.hpp"
 
 namespace gpuscope::cli {
+namespace {
+
+bool is_folder(const std::string& source) {
+  std::error_code ignored;
+  return std::filesystem::is_directory(os::path_of(source), ignored);
+}
+
+System open_system(const Arguments& arguments) {
+  const auto sources = arguments.values(from_option);
+  if (sources.empty()) return System::live(options_of(arguments));
+  if (sources.size() > 1) fail(bad_input("this command looks at one machine, so it takes one --from"));
+  if (remote::is_address(sources.front())) return must(System::remote(sources.front(), options_of(arguments)));
+  return must(System::recorded(sources.front()));
+}
+
+void warn_of_machine(const Machine& machine, bool with_host) {
+  const std::string prefix = with_host ? printable(machine.host) + ": " : "";
+  if (machine.unreachable) {
+    warn(formatted("{}: {}", printable(machine.host), machine.unreachable->message));
+  } else if (is_only_a_log(machine)) {
+    warn(prefix + "it is only a kernel log, which does not say what GPUs there are; 'gpuscope doctor --from' reads it");
+  } else {
+    for (const auto& warning : machine.warnings) warn(prefix + warning);
+  }
+}
+
+}  // namespace
+
+void add_listed_hosts(Arguments& arguments) {
+  for (const auto& path : arguments.values(hosts_option)) {
+    auto hosts = read_hosts_file(path);
+    if (!hosts) fail(bad_input("--hosts: {}", hosts.error().message));
+    std::ranges::move(*hosts, std::back_inserter(arguments.options[from_option.key()]));
+  }
+}
+
+Options options_of(const Arguments& arguments) {
+  return {.timeout = arguments.duration(timeout_option).value_or(Options().timeout),
+          .no_wake = arguments.has(no_wake_option)};
+}
+
+bool names_hosts(const Arguments& arguments) {
+  const auto sources = arguments.values(from_option);
+  if (sources.size() != 1) return !sources.empty();
+  return remote::is_address(sources.front()) || is_folder(sources.front());
+}
 
 const System& system_of(const Arguments& arguments) {
-  const auto open = [&] {
-    const auto sources = arguments.values(from_option);
-    if (sources.size() > 1) fail(bad_input("this command looks at one machine, so it takes one --from"));
-    if (!sources.empty()) return must(System::recorded(sources.front()));
-    return System::live(
-        {arguments.duration(timeout_option).value_or(Options().timeout), arguments.has(no_wake_option)});
-  };
-  static const System& system = *new System(open());
+  static const System& system = *new System(open_system(arguments));
   return system;
+}
+
+bool LoadedMachines::any_unreachable() const {
+  return std::ranges::any_of(machines, [](const Machine& machine) { return machine.unreachable.has_value(); });
 }
 
 std::size_t LoadedMachines::gpu_count() const {
@@ -27,7 +73,9 @@ std::size_t LoadedMachines::gpu_count() const {
 
 int LoadedMachines::listing_status() const {
   if (unreadable) return Exit::bad_usage;
+  if (any_unreachable()) return Exit::cannot_ask;
   if (gpu_count() == 0) {
+    if (std::ranges::any_of(machines, is_only_a_log)) return Exit::cannot_tell;
     if (std::ranges::any_of(machines, &Machine::has_dead_driver)) return Exit::cannot_ask;
     warn("no GPU matches");
     return Exit::no;
@@ -37,30 +85,27 @@ int LoadedMachines::listing_status() const {
   return Exit::cannot_ask;
 }
 
-LoadedMachines load_recordings(std::span<const std::string> sources, const Request& request) {
-  auto [machines, errors] = read_fleet(sources, request);
+LoadedMachines load_recordings(std::span<const std::string> sources, const Request& request, const Options& options) {
+  auto [machines, errors] = read_fleet(sources, request, options);
   for (const Error& error : errors) warn(error.message);
   if (machines.empty()) quit(Exit::bad_usage);
-  std::error_code ignored;
-  const bool fleet =
-      machines.size() + errors.size() > 1 || std::filesystem::is_directory(os::path_of(sources.front()), ignored);
-  return {std::move(machines), fleet, !errors.empty()};
+  const bool fleet = machines.size() + errors.size() > 1 || is_folder(sources.front());
+  return {.machines = std::move(machines), .fleet = fleet, .unreadable = !errors.empty()};
 }
 
 LoadedMachines load_machines(const Arguments& arguments, Request request, Scope scope) {
   request.selection = selection_of(arguments, scope);
   static_cast<void>(format_of(arguments));  // Bad usage is refused before the driver is asked.
-  static_cast<void>(arguments.duration(timeout_option));
+  const Options options = options_of(arguments);
   LoadedMachines loaded;
   if (const auto sources = arguments.values(from_option); sources.empty()) {
     loaded.machines.push_back(must(system_of(arguments).read(request)));
   } else {
-    loaded = load_recordings(sources, request);
+    loaded = load_recordings(sources, request, options);
+    loaded.fleet |= arguments.has(hosts_option);
   }
-  for (const Machine& machine : loaded.machines) {
-    for (const auto& warning : machine.warnings)
-      warn(loaded.fleet ? formatted("{}: {}", machine.host, warning) : warning);
-  }
+  for (const Machine& machine : loaded.machines) warn_of_machine(machine, loaded.fleet);
+  if (!loaded.fleet && loaded.any_unreachable()) quit(Exit::cannot_ask);
   return loaded;
 }
 

@@ -20,15 +20,18 @@ inline constexpr Option selection_options[] = {gpu_option, where_option, visible
 /// For a command that does not use health, or whose --ignore means something else.
 inline constexpr std::span<const Option> selection_options_without_ignore(selection_options, 3);
 
-inline constexpr Option from_option{
-    "--from", "SOURCE",
-    "a snapshot, an 'nvidia-smi -q -x' dump, a folder of them, - or a shipped machine such as h100; repeat it for a "
-    "fleet",
-    Option::Takes::many};
-inline constexpr Option timeout_option{"--timeout", "DURATION",
-                                       "give up on a driver that does not answer (default 10s; 0 waits for ever)"};
+inline constexpr Option from_option{"--from", "SOURCE",
+                                    "a snapshot, nvidia-smi's output, a bug report, a folder of them, -, a shipped "
+                                    "machine such as h100, or a live host "
+                                    "as http://HOST:PORT or ssh://HOST; repeat it for a fleet",
+                                    Option::Takes::many};
+/// The parser adds its hosts to the values of --from.
+inline constexpr Option hosts_option{"--hosts", "FILE", "a file of hosts, one a line; a bare name is reached by ssh",
+                                     Option::Takes::many};
+inline constexpr Option timeout_option{
+    "--timeout", "DURATION", "give up on a driver or host that does not answer (default 10s; 0 waits for ever)"};
 inline constexpr Option no_wake_option{"--no-wake", "", "leave a sleeping laptop GPU asleep"};
-inline constexpr Option source_options[] = {from_option, timeout_option, no_wake_option};
+inline constexpr Option source_options[] = {from_option, hosts_option, timeout_option, no_wake_option};
 /// For a command that takes no --from.
 inline constexpr Option driver_options[] = {timeout_option, no_wake_option};
 

@@ -6,6 +6,7 @@
 
 #include "base/text.hpp"
 #include "base/units.hpp"
+#include "cli/load_machines.hpp"
 
 namespace gpuscope::cli {
 namespace {
@@ -99,6 +100,7 @@ Arguments parse(const Command& command, std::vector<std::string> words) {
   auto& rest = command.style == Command::Style::plain ? arguments.operands : arguments.command;
   rest.insert(rest.end(), literal.begin(), literal.end());
   check_operands(command, arguments);
+  add_listed_hosts(arguments);
   return arguments;
 }
 

@@ -63,10 +63,12 @@ void check_recorded_verdict(Report& report, const Gpu& gpu) {
 }
 
 void check_any_gpu(Report& report) {
-  const auto& installation = report.machine.installation;
-  const bool is_only_a_log =
-      installation && installation->log && installation->nvml.outcome == Startup::Outcome::untried;
-  if (is_only_a_log || std::ranges::count(report.findings, error, &Finding::severity) != 0) return;
+  if (const auto& cause = report.machine.unreachable) {
+    report.add(
+        "host-unreachable", error, "the host cannot be read: " + cause->message,
+        "see that it is up, and that 'gpuscope serve' or ssh answers there; a busy one may need a longer --timeout");
+  }
+  if (is_only_a_log(report.machine) || std::ranges::count(report.findings, error, &Finding::severity) != 0) return;
   report.add("no-gpu", error, "the machine shows no GPU", "look for one with 'lspci -d 10de:'");
 }
 
@@ -84,7 +86,7 @@ constexpr Check evidence_table[] = {
      .of_machine = check_left_out,
      .has_data = is_recording_of_gpus},
     {.of_gpu = check_recorded_verdict, .has_data = is_recording_of_gpus},
-    {.ids = {"no-gpu"},
+    {.ids = {"no-gpu", "host-unreachable"},
      .of_machine = check_any_gpu,
      .has_data = [](const Report& report) { return report.machine.gpus.empty(); }},
     // doctor --launch adds this one.

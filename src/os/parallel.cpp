@@ -9,6 +9,10 @@
 namespace gpuscope::os {
 
 void for_each_in_parallel(std::size_t count, const std::function<void(std::size_t)>& work) {
+  for_each_in_parallel(count, work, std::thread::hardware_concurrency());
+}
+
+void for_each_in_parallel(std::size_t count, const std::function<void(std::size_t)>& work, std::size_t most_threads) {
   std::atomic<std::size_t> next = 0;
   std::atomic_flag failed;
   std::exception_ptr first_failure;
@@ -21,7 +25,7 @@ void for_each_in_parallel(std::size_t count, const std::function<void(std::size_
   };
   std::vector<std::jthread> helpers;
   try {
-    while (helpers.size() + 1 < std::min<std::size_t>(count, std::thread::hardware_concurrency())) {
+    while (helpers.size() + 1 < std::min(count, most_threads)) {
       helpers.emplace_back(take_turns);
     }
   } catch (const std::system_error&) {  // NOLINT(bugprone-empty-catch): under a limit on threads, fewer do the work

@@ -4,6 +4,7 @@
 #include "model/names.hpp"
 #include "model/values.hpp"
 #include "output/csv.hpp"
+#include "sources/remote/address.hpp"
 
 namespace gpuscope {
 namespace {
@@ -14,6 +15,17 @@ Origin origin_of(std::span<const Machine> machines) {
 }
 
 bool are_live(std::span<const Machine> machines) { return machines.size() == 1 && machines.front().recording.empty(); }
+
+bool are_remote(std::span<const Machine> machines) {
+  const auto is_remote = [](const Machine& machine) { return remote::is_address(machine.recording); };
+  return !machines.empty() && std::ranges::all_of(machines, is_remote);
+}
+
+// A host that could not be read keeps its row, with only its name and state in it.
+std::string unreachable_cell(const Machine& machine, FieldId id) {
+  if (id == field("host")) return machine.host;
+  return id == field("state") ? "unreachable" : "";
+}
 
 }  // namespace
 
@@ -38,7 +50,8 @@ std::string memory_in_use(const Gpu& gpu) {
 std::string provenance(std::span<const Machine> machines) {
   const Origin origin = origin_of(machines);
   if (machines.empty()) return "";
-  if (are_live(machines)) return origin == Origin::measured ? "" : "Simulated by the stand-in driver: not a real GPU";
+  if (are_live(machines) || are_remote(machines))
+    return origin == Origin::measured ? "" : "Simulated by the stand-in driver: not a real GPU";
   if (machines.size() > 1) {
     return formatted("Recordings of {} machines{}", machines.size(),
                      origin == Origin::measured ? "" : ", not all of them real");
@@ -51,8 +64,16 @@ std::string provenance(std::span<const Machine> machines) {
 }
 
 Json::Object json_header(std::span<const Machine> machines) {
-  return {
-      {"schema", schema_version}, {"origin", name_of(origin_of(machines), origin_names)}, {"live", are_live(machines)}};
+  Json::Object header{{"schema", schema_version},
+                      {"origin", name_of(origin_of(machines), origin_names)},
+                      {"live", are_live(machines) || are_remote(machines)}};
+  Json::Array unreachable;
+  for (const Machine& machine : machines) {
+    if (machine.unreachable)
+      unreachable.emplace_back(Json::Object{{"host", machine.host}, {"error", machine.unreachable->message}});
+  }
+  if (!unreachable.empty() || are_remote(machines)) header.emplace_back("unreachable", std::move(unreachable));
+  return header;
 }
 
 Json::Object readings_json(std::span<const Machine> machines, std::span<const Column> columns) {
@@ -70,6 +91,11 @@ std::string readings_csv(std::span<const Machine> machines, std::span<const Colu
   std::ranges::transform(columns, cells.begin(), &Column::key);
   std::string text = header ? csv_line(cells) : "";
   for (const Machine& machine : machines) {
+    if (machine.unreachable) {
+      std::ranges::transform(columns, cells.begin(),
+                             [&](const Column& column) { return unreachable_cell(machine, column.id); });
+      text += csv_line(cells);
+    }
     for (const Gpu& gpu : machine.gpus) {
       std::ranges::transform(columns, cells.begin(), [&](const Column& column) {
         const auto reading = gpu.reading(column.id);
@@ -90,6 +116,14 @@ Table readings_table(std::span<const Machine> machines, std::span<const Column> 
   }
   Table table(std::move(headings));
   for (const Machine& machine : machines) {
+    if (machine.unreachable) {
+      std::vector<Table::Cell> row;
+      for (const Column& column : columns) {
+        const std::string text = unreachable_cell(machine, column.id);
+        row.emplace_back(text.empty() ? "-" : text, Tone::bad);
+      }
+      table.add(std::move(row));
+    }
     for (const Gpu& gpu : machine.gpus) {
       std::vector<Table::Cell> row;
       for (const Column& column : columns) row.push_back(reading_cell(gpu, column.id));

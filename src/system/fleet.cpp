@@ -1,14 +1,18 @@
-#include <gpuscope/system.hpp>
-
 #include "base/text.hpp"
 #include "base/without_throwing.hpp"
 #include "health/verdict.hpp"
 #include "os/parallel.hpp"
 #include "sources/recorded/recordings.hpp"
+#include "sources/remote/remote_machine.hpp"
 #include "system/answer.hpp"
+#include "system/fleet_parts.hpp"
+#include "system/owners.hpp"
 
 namespace gpuscope {
 namespace {
+
+// Each takes a thread, and over ssh a process and two of the usual 1,024 descriptors.
+constexpr std::size_t most_hosts_at_once = 256;
 
 // A fleet of thousands must not keep what was read only to decide health.
 void keep_fields(Gpu& gpu, const FieldSet& wanted) {
@@ -16,18 +20,15 @@ void keep_fields(Gpu& gpu, const FieldSet& wanted) {
   for (Gpu& instance : gpu.instances) keep_fields(instance, wanted);
 }
 
-/// Whole machines, with their health if it is wanted.
-Fleet read_one_source(const Result<RecordingFile>& file, const Request& whole) {
-  if (!file) return {.errors = {file.error()}};
-  const bool wants_health = health::is_wanted(whole);
-  Request needed = wants_health ? health::with_inputs(whole, health::Depth::full) : whole;
+Request with_all_inputs(const Request& whole) {
+  Request needed = health::is_wanted(whole) ? health::with_inputs(whole, health::Depth::full) : whole;
   needed.lists.peers |= needed.lists.peer_access;
-  Fleet fleet;
-  for (auto& machine : load_recording(*file, FieldSet(needed.fields), needed.lists)) {
-    if (machine) fleet.machines.push_back(std::move(*machine));
-    if (!machine) fleet.errors.push_back(machine.error());
-  }
-  if (!wants_health) return fleet;
+  return with_owner_inputs(needed);
+}
+
+Fleet with_verdicts(Fleet fleet, const Request& whole) {
+  if (whole.lists.owners) std::ranges::for_each(fleet.machines, add_owners_of_recording);
+  if (!health::is_wanted(whole)) return fleet;
   FieldSet kept = health::fleet_fields();
   kept.add(whole.fields);
   kept.add({field("index"), field("host"), field("pci.bus_id"), field("health"), field("health.findings")});
@@ -41,27 +42,98 @@ Fleet read_one_source(const Result<RecordingFile>& file, const Request& whole) {
   return fleet;
 }
 
-Result<Fleet> read_all(std::span<const std::string> sources, const Request& request) {
-  auto whole = unselected(request);
-  if (!whole) return failure(whole.error());
-  whole->fields.insert(whole->fields.end(), {field("state"), field("mig.index")});
-
+Fleet read_file(const Result<RecordingFile>& file, const Request& whole) {
+  if (!file) return {.errors = {file.error()}};
+  const Request needed = with_all_inputs(whole);
   Fleet fleet;
-  std::vector<Result<RecordingFile>> files;
-  for (const auto& source : sources) std::ranges::move(files_of(source), std::back_inserter(files));
-
-  std::vector<Fleet> parts(files.size());
-  os::for_each_in_parallel(files.size(), [&](std::size_t i) { parts[i] = read_one_source(files[i], *whole); });
-  std::vector<Machine> machines;
-  for (Fleet& part : parts) {
-    std::ranges::move(part.machines, std::back_inserter(machines));
-    std::ranges::move(part.errors, std::back_inserter(fleet.errors));
+  for (auto& machine : load_recording(*file, FieldSet(needed.fields), needed.lists)) {
+    if (machine) {
+      fleet.machines.push_back(std::move(*machine));
+    } else {
+      fleet.errors.push_back(machine.error());
+    }
   }
-  if (health::is_wanted(request)) health::assess_fleet(machines, request.selection.ignored_findings);
+  return with_verdicts(std::move(fleet), whole);
+}
 
-  for (Machine& machine : machines) {
+void append(Fleet& fleet, Fleet more) {
+  std::ranges::move(more.machines, std::back_inserter(fleet.machines));
+  std::ranges::move(more.errors, std::back_inserter(fleet.errors));
+}
+
+Result<Fleet> read_all(std::span<const std::string> sources, const Request& request, const Options& options) {
+  const auto whole = whole_request(request);
+  if (!whole) return failure(whole.error());
+  std::vector<std::string> recorded;
+  std::vector<std::size_t> remote_places;
+  for (std::size_t i = 0; i < sources.size(); ++i) {
+    if (remote::is_address(sources[i])) {
+      remote_places.push_back(i);
+    } else {
+      recorded.push_back(sources[i]);
+    }
+  }
+
+  std::vector<Fleet> parts(sources.size());
+  const auto read_host = [&](std::size_t i) {
+    const auto address = remote::Address::parse(sources[remote_places[i]]);
+    parts[remote_places[i]] =
+        address ? read_remote_part(*address, *whole, options) : Fleet{.errors = {address.error()}};
+  };
+  os::for_each_in_parallel(remote_places.size(), read_host, most_hosts_at_once);
+  auto recorded_parts = read_recorded_parts(recorded, *whole);
+  for (std::size_t i = 0, next = 0; i < sources.size(); ++i) {
+    if (!remote::is_address(sources[i])) parts[i] = std::move(recorded_parts[next++]);
+  }
+  return combine_parts(std::move(parts), request);
+}
+
+}  // namespace
+
+Result<Request> whole_request(const Request& request) {
+  auto whole = unselected(request);
+  if (whole) whole->fields.insert(whole->fields.end(), {field("state"), field("mig.index")});
+  return whole;
+}
+
+std::vector<Fleet> read_recorded_parts(std::span<const std::string> sources, const Request& whole) {
+  std::vector<Result<RecordingFile>> files;
+  std::vector<std::size_t> source_of_file;
+  for (std::size_t i = 0; i < sources.size(); ++i) {
+    std::ranges::move(files_of(sources[i]), std::back_inserter(files));
+    source_of_file.resize(files.size(), i);
+  }
+  std::vector<Fleet> contents(files.size());
+  os::for_each_in_parallel(files.size(), [&](std::size_t i) { contents[i] = read_file(files[i], whole); });
+  std::vector<Fleet> parts(sources.size());
+  for (std::size_t i = 0; i < files.size(); ++i) append(parts[source_of_file[i]], std::move(contents[i]));
+  return parts;
+}
+
+Machine unreachable_host(const remote::Address& address, Error error) {
+  Machine machine{.host = address.name(), .recording = address.text};
+  machine.unreachable = std::move(error);
+  return machine;
+}
+
+Fleet read_remote_part(const remote::Address& address, const Request& whole, const Options& options) {
+  auto machine =
+      without_throwing([&] { return remote::RemoteMachine(address).read(with_all_inputs(whole), options.timeout); });
+  Fleet part;
+  part.machines.push_back(machine ? std::move(*machine) : unreachable_host(address, machine.error()));
+  return with_verdicts(std::move(part), whole);
+}
+
+Fleet combine_parts(std::vector<Fleet> parts, const Request& request) {
+  Fleet whole;
+  for (Fleet& part : parts) append(whole, std::move(part));
+  if (health::is_wanted(request)) health::assess_fleet(whole.machines, request.selection.ignored_findings);
+
+  Fleet fleet{.errors = std::move(whole.errors)};
+  for (Machine& machine : whole.machines) {
     const std::string host = printable(machine.host);
-    if (auto selected = select_from(std::move(machine), request)) {
+    auto selected = machine.unreachable ? std::move(machine) : select_from(std::move(machine), request);
+    if (selected) {
       fleet.machines.push_back(std::move(*selected));
     } else {
       fleet.errors.push_back({selected.error().kind, formatted("{}: {}", host, selected.error().message)});
@@ -70,11 +142,13 @@ Result<Fleet> read_all(std::span<const std::string> sources, const Request& requ
   return fleet;
 }
 
-}  // namespace
+Fleet read_fleet(std::span<const std::string> sources, const Request& request, const Options& options) {
+  auto fleet = without_throwing([&] { return read_all(sources, request, options); });
+  return fleet ? std::move(*fleet) : Fleet{.errors = {fleet.error()}};
+}
 
 Fleet read_fleet(std::span<const std::string> sources, const Request& request) {
-  auto fleet = without_throwing([&] { return read_all(sources, request); });
-  return fleet ? std::move(*fleet) : Fleet{.errors = {fleet.error()}};
+  return read_fleet(sources, request, Options());
 }
 
 }  // namespace gpuscope

@@ -8,6 +8,7 @@
 #include "sources/recorded/recorded_machine.hpp"
 #include "sources/recorded/recordings.hpp"
 #include "sources/recorded/snapshot.hpp"
+#include "sources/remote/address.hpp"
 #include "system/answer.hpp"
 
 namespace gpuscope {
@@ -15,6 +16,7 @@ namespace gpuscope {
 System System::live(Options options) { return {std::make_shared<const LiveMachine>(options.no_wake), options}; }
 
 Result<System> System::recorded(const std::string& source) {
+  if (gpuscope::remote::is_address(source)) return remote(source);
   return without_throwing([&]() -> Result<System> {
     const Request all = Request::everything();
     const auto files = files_of(source);

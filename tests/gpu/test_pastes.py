@@ -14,7 +14,7 @@ MOVING = re.compile(
     r"temperature\.(gpu|memory)|power\.draw|utilization|clocks\.current|pcie\.[tr]x|clocks_event|throttle"
     r"|pstate|bar1\.used"
 )
-CSV = "--query-gpu=index,name,uuid,pci.bus_id,driver_version,compute_cap,memory.total,memory.used,power.limit,compute_mode"
+FIELDS = "index,name,uuid,pci.bus_id,driver_version,compute_cap,memory.total,memory.used,power.limit,compute_mode"
 
 
 @pytest.fixture(params=["idle", "job"])
@@ -64,7 +64,12 @@ def check_xml():
 
 def check_reading_back(folder):
     live = document("snapshot")["gpus"]
-    forms = {"table": real(), "q": real("-q"), "xml": real("-q", "-x"), "csv": real(CSV, "--format=csv")}
+    forms = {
+        "table": real(),
+        "q": real("-q"),
+        "xml": real("-q", "-x"),
+        "csv": real(f"--query-gpu={FIELDS}", "--format=csv"),
+    }
     forms |= {"topo": real("topo", "-m"), "list": real("-L")}
     for name, text in forms.items():
         (folder / name).write_text(text)

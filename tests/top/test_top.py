@@ -1,5 +1,7 @@
 """top, driven in tmux."""
 
+import itertools
+import json
 import os
 import re
 import shlex
@@ -11,6 +13,7 @@ from pathlib import Path
 import pytest
 
 from harness import TOOL, execute, gpuscope, save, shipped
+from hosts import http_answer, http_host, name_of, silent
 from stage import eventually, staged, strike
 
 # The shell outlives top, to say how it ended and whether the terminal's modes are as they were.
@@ -217,3 +220,32 @@ def test_an_unknown_terminal_and_the_c_locale_work(terminal):
 def test_without_a_terminal_it_points_to_watch():
     result = gpuscope("top", "--from", "h100", stdin=subprocess.DEVNULL, status=2)
     assert "gpuscope watch" in result.stderr and result.stdout == ""
+
+
+def test_a_host_that_hangs_holds_up_no_other_and_one_can_be_opened(terminal):
+    temperatures = itertools.chain([41], itertools.repeat(77))
+
+    def warming(connection, _):
+        machine = shipped("desktop")
+        machine["gpus"][0]["temperature.gpu"] = next(temperatures)
+        connection.sendall(http_answer(json.dumps(machine)))
+
+    with http_host(silent) as hung, http_host(warming) as good, http_host(b"") as dead:
+        terminal.open({}, "--timeout=10m", *(f"--from={host}" for host in (hung, good, dead)), size=(120, 36))
+        terminal.shows("77 °C")
+        terminal.shows(f"{name_of(dead)}  unreachable: it closed")
+        assert f"> {name_of(hung)}  waiting" in terminal.shows("3 hosts, 1 unreachable")
+        terminal.press("Down", "Enter")
+        terminal.shows("20733")
+        terminal.press("BSpace")
+        terminal.shows("3 hosts")
+        terminal.press("q")
+        terminal.is_restored(0)
+
+
+def test_a_folder_is_read_again_and_again(terminal, tmp_path):
+    (tmp_path / "one.json").write_text(json.dumps(shipped("h100")))
+    terminal.open({}, "--from", str(tmp_path), size=(120, 36))
+    terminal.shows("1 host")
+    (tmp_path / "two.json").write_text(json.dumps(shipped("gb10")))
+    assert "GB10" in terminal.shows("2 hosts")

@@ -35,7 +35,8 @@ int run_arch(const Arguments& arguments) {
   } else {
     print_answer(arguments, loaded, {{"targets", line}, {"fallback", gpus.empty()}, {"gpus", gpus}}, "");
   }
-  return loaded.unreadable ? Exit::bad_usage : Exit::done;
+  if (loaded.unreadable) return Exit::bad_usage;
+  return loaded.any_unreachable() ? Exit::cannot_ask : Exit::done;
 }
 
 constexpr Option arch_own_options[] = {format_option, ptx_option, fallback_option};

@@ -3,6 +3,7 @@
 
 #include "base/text.hpp"
 #include "features/compatibility/releases.hpp"
+#include "model/installation.hpp"
 #include "model/usage.hpp"
 #include "sources/nvidia/cuda/context.hpp"
 #include "sources/nvidia/driver/cuda.hpp"
@@ -145,7 +146,14 @@ CheckReport check(const System& system, std::span<const Machine> machines, Check
   const auto is_unread = [](const CodeFile& file) { return file.named && !file.problem.empty(); };
   if (report.verdict != Verdict::fails && std::ranges::any_of(report.files, is_unread))
     report.verdict = Verdict::unknown;
-  if (std::ranges::any_of(machines, &Machine::has_dead_driver)) report.verdict = Verdict::fails;
+  for (const Machine& machine : machines) {
+    if (machine.unreachable || is_only_a_log(machine)) {
+      if (report.verdict != Verdict::fails || report.gpus.empty()) report.verdict = Verdict::unknown;
+    } else if (machine.has_dead_driver()) {
+      report.verdict = Verdict::fails;
+      break;
+    }
+  }
   return report;
 }
 

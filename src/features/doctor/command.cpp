@@ -14,7 +14,14 @@ int run_doctor(const Arguments& arguments) {
                               .launch = arguments.has(launch_option)};
   const bool live = !arguments.has(from_option);
   LoadedMachines loaded;
-  if (!live) loaded = load_recordings(arguments.values(from_option), must(doctor_request(options)));
+  if (!live)
+    loaded = load_recordings(arguments.values(from_option), must(doctor_request(options)), options_of(arguments));
+  for (const Machine& machine : loaded.machines) {
+    // These are the reader's remarks on a pasted text. A GPU or driver that does not answer is a finding.
+    const bool all_answer = !machine.gpus.empty() && std::ranges::all_of(machine.gpus, &Gpu::answers);
+    if (all_answer) std::ranges::for_each(machine.warnings, warn);
+  }
+  loaded.fleet |= loaded.any_unreachable();
   const DoctorReport report =
       must(live ? doctor(system_of(arguments), options) : doctor(std::move(loaded.machines), options));
 

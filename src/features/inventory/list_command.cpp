@@ -31,7 +31,7 @@ int run_list(const Arguments& arguments) {
     print_json(std::move(document));
   } else if (format != Format::text) {
     print_readings(arguments, loaded, columns_of(overview_fields));
-  } else if (loaded.gpu_count() > 0) {
+  } else if (loaded.gpu_count() > 0 || loaded.any_unreachable()) {
     print_text(loaded.machines, render_overview(loaded.machines, Style::of(stdout)));
   }
   return loaded.listing_status();

@@ -91,6 +91,20 @@ std::vector<OverviewColumn> overview_columns(std::span<const OverviewRow> rows, 
   return columns;
 }
 
+std::vector<Table::Cell> unreachable_row(const Machine& machine, std::span<const OverviewColumn> columns) {
+  std::vector<Table::Cell> cells;
+  for (const OverviewColumn& column : columns) {
+    if (column.heading.title == "HOST") {
+      cells.emplace_back(machine.host);
+    } else if (column.heading.title == "NAME") {
+      cells.emplace_back("unreachable", Tone::bad);
+    } else {
+      cells.emplace_back("-", Tone::faint);
+    }
+  }
+  return cells;
+}
+
 /// Sentences under the table, each about some of a machine's GPUs. Equal sentences are said once.
 class Remarks {
  public:
@@ -179,11 +193,15 @@ std::string render_overview(std::span<const Machine> machines, const Style& styl
   std::vector<Table::Heading> headings(columns.size());
   std::ranges::transform(columns, headings.begin(), &OverviewColumn::heading);
   Table table(std::move(headings));
-  for (const OverviewRow& row : rows) {
-    std::vector<Table::Cell> cells;
-    cells.reserve(columns.size());
-    for (const OverviewColumn& column : columns) cells.push_back(column.cell(row));
-    table.add(std::move(cells));
+  auto row = rows.begin();
+  for (const Machine& machine : machines) {
+    if (machine.unreachable) table.add(unreachable_row(machine, columns));
+    for (; row != rows.end() && &row->machine == &machine; ++row) {
+      std::vector<Table::Cell> cells;
+      cells.reserve(columns.size());
+      for (const OverviewColumn& column : columns) cells.push_back(column.cell(*row));
+      table.add(std::move(cells));
+    }
   }
 
   const bool fleet = machines.size() > 1;

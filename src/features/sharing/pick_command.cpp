@@ -13,21 +13,26 @@ constexpr FieldId picked_fields[] = {field("index"),        field("uuid"),      
 int run_pick(const Arguments& arguments) {
   const Format format = format_of(arguments);
   const PickOptions wanted = pick_options_of(arguments);
-  const System& system = system_of(arguments);
-  auto choice = pick(system, wanted, wait_options_of(arguments));
+  const auto sources = arguments.values(from_option);
+  const bool with_host = names_hosts(arguments);
+  auto choice = with_host ? pick_host(sources, wanted, wait_options_of(arguments), options_of(arguments))
+                          : pick(system_of(arguments), wanted, wait_options_of(arguments));
   if (!choice) refuse(choice.error(), Exit::no);
   warn_about(*choice);
 
   const std::span machines(&choice->machine, 1);
-  const auto columns = columns_of(picked_fields);
+  auto columns = columns_of(picked_fields);
+  if (with_host) columns.insert(columns.begin(), {"host", field("host")});
   if (format == Format::json) {
     auto document = readings_json(machines, columns);
     document.emplace_back("visible_devices", choice->visible_devices);
+    if (with_host) document.emplace_back("host", choice->machine.host);
     print_json(std::move(document));
   } else if (format == Format::csv) {
     print_csv(machines, readings_csv(machines, columns, !arguments.has(no_header_option)));
   } else {
-    print_csv(machines, printable(choice->visible_devices) + '\n');
+    const std::string host = with_host ? choice->machine.host + ' ' : "";
+    print_csv(machines, printable(host + choice->visible_devices) + '\n');
   }
   if (wanted.by_index && !cuda_environment().orders_by_bus()) {
     warn("these numbers hold only under CUDA_DEVICE_ORDER=PCI_BUS_ID");
@@ -38,6 +43,7 @@ int run_pick(const Arguments& arguments) {
 constexpr Example pick_examples[] = {
     {"-n 2", "the best pair, as UUIDs for CUDA_VISIBLE_DEVICES"},
     {"--share --min-free 20GiB", "one with room, even if it is in use"},
+    {"-n 2 --hosts lab.txt", "a host that has two free, and which they are"},
     {"--for build/app", "one that can run this program"},
 };
 

@@ -60,6 +60,7 @@ int run_snapshot(const Arguments& arguments) {
   const auto pattern = arguments.value(output_option).value_or("-");
   std::map<std::string, std::vector<const Machine*>> files;
   for (Machine& machine : loaded.machines) {
+    if (machine.unreachable) continue;
     if (arguments.has(redact_option)) redact(machine);
     files[file_for(pattern, machine)].push_back(&machine);
   }

@@ -1,16 +1,23 @@
 #include "cli/load_machines.hpp"
+#include "features/top/posix/fleet_session.hpp"
 #include "features/top/posix/session.hpp"
 
 namespace gpuscope::cli {
 namespace {
 
 int run_top(const Arguments& arguments) {
-  must(top::run(system_of(arguments), selection_of(arguments), interval_of(arguments)));
+  const auto sources = arguments.values(from_option);
+  if (names_hosts(arguments)) {
+    must(top::run_fleet(sources, selection_of(arguments), interval_of(arguments), options_of(arguments)));
+  } else {
+    must(top::run(system_of(arguments), selection_of(arguments), interval_of(arguments)));
+  }
   return Exit::done;
 }
 
 constexpr Example top_examples[] = {{"", "every GPU, once a second"},
-                                    {"-i 0,1 --interval 200ms", "two of them, more often"}};
+                                    {"-i 0,1 --interval 200ms", "two of them, more often"},
+                                    {"--hosts lab.txt --interval 5s", "several hosts; Enter opens one"}};
 
 }  // namespace
 

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <gpuscope/system.hpp>
+#include <memory>
+
+#include "features/top/panels.hpp"
+
+namespace gpuscope::top {
+
+/// Several hosts: the GPUs of all of them, or the whole view of the one that has been opened.
+class FleetView {
+ public:
+  explicit FleetView(std::chrono::nanoseconds interval) : interval_(interval) {}
+
+  enum class Hosts { all, those_without_a_sample };
+  void record(Fleet fleet, Hosts which);
+  void press(char32_t key);
+  [[nodiscard]] Frame draw(Size size);
+
+  [[nodiscard]] bool quit() const { return controls_.quit; }
+  [[nodiscard]] bool paused() const { return controls_.paused; }
+
+ private:
+  struct Host {
+    std::string name;
+    std::string source;
+    std::optional<Error> unreachable;
+    std::unique_ptr<Dashboard> dashboard;
+  };
+
+  [[nodiscard]] Frame host_lines(const Host& host, bool selected, std::size_t columns) const;
+  [[nodiscard]] Frame all_hosts(Size size) const;
+
+  std::chrono::nanoseconds interval_;
+  std::vector<Host> hosts_;
+  std::string label_;  ///< Where the data is from, unless it is live and real
+  std::string error_;  ///< Of the first source that cannot be read
+  std::size_t selected_ = 0;
+  bool opened_ = false;
+  Controls controls_;
+};
+
+}  // namespace gpuscope::top

@@ -1,0 +1,98 @@
+#include "sources/remote/remote_machine.hpp"
+
+#include "base/units.hpp"
+#include "model/derived.hpp"
+#include "model/selection.hpp"
+#include "sources/recorded/recorded_machine.hpp"
+#include "sources/recorded/recordings.hpp"
+#include "sources/recorded/snapshot.hpp"
+#include "sources/remote/transports.hpp"
+
+namespace gpuscope::remote {
+namespace {
+
+constexpr int shell_cannot_find = 127;
+constexpr int ssh_failed = 255;
+
+// The other end's words, as one short line that is safe on a terminal.
+std::string last_line_of(std::string_view text) {
+  constexpr std::size_t longest = 200;
+  text = trim(text);
+  return printable(trim(text.substr(text.rfind('\n') + 1)).substr(0, longest));
+}
+
+Result<Machine> only_machine(std::vector<Result<Machine>> machines) {
+  if (machines.size() == 1 && machines.front()) return std::move(machines.front());
+  std::string cause = formatted("it holds {} machines", machines.size());
+  if (machines.empty()) cause = "it is no snapshot";
+  if (machines.size() == 1) cause = machines.front().error().message;
+  return failure(ErrorKind::system, "its answer cannot be read: " + cause);
+}
+
+Result<Machine> read_over_http(const Address& address, const FieldSet& wanted, const Lists& lists,
+                               std::chrono::nanoseconds timeout) {
+  const auto answer = http_get(address, os::deadline_after(timeout));
+  if (!answer) return failure(answer.error());
+  // With its driver dead, `serve` answers 503 with a snapshot that says why.
+  const bool explains_itself = answer->status == 503 && answer->body.starts_with('{');
+  if (answer->status == 200 || explains_itself) return only_machine(parse_each_snapshot(answer->body, wanted, lists));
+  const std::string cause = answer->status == 503 ? ": " + last_line_of(answer->body) : "; is it 'gpuscope serve'?";
+  return failure(ErrorKind::system, formatted("it answers {} with status {}{}", address.path, answer->status, cause));
+}
+
+// Nothing in it comes from the user but a number. It is quoted for sh, since the login shell may be csh or fish.
+std::string remote_command(const Lists& lists, std::chrono::nanoseconds timeout) {
+  // The other end gives up on a hung GPU first, and so can still tell of the rest.
+  const auto its_timeout = std::chrono::ceil<std::chrono::milliseconds>(timeout - timeout / 5);
+  return formatted(R"(sh -c 'PATH="$PATH:$HOME/.local/bin"; )"
+                   "if command -v gpuscope >/dev/null; then exec gpuscope snapshot --full-commands --timeout {}ms; fi; "
+                   "command -v nvidia-smi >/dev/null || exit {}; nvidia-smi -q -x{}{}'",
+                   its_timeout.count(), shell_cannot_find, lists.instances ? " && nvidia-smi -L" : "",
+                   lists.peers ? " && nvidia-smi topo -m" : "");
+}
+
+Result<Machine> read_over_ssh(const Address& address, const FieldSet& wanted, const Lists& lists,
+                              std::chrono::nanoseconds timeout) {
+  auto answer = ssh_run(address, remote_command(lists, timeout), os::deadline_after(timeout));
+  if (!answer) return failure(answer.error());
+  auto machine = only_machine(parse_recording(std::move(answer->output), wanted, lists));
+  if (machine) return machine;
+  if (answer->status == shell_cannot_find) {
+    return failure(ErrorKind::no_driver, "it has neither gpuscope nor nvidia-smi on its PATH");
+  }
+  const std::string cause = last_line_of(answer->errors);
+  if (answer->status == 0 || cause.empty()) return machine;
+  return failure(answer->status == ssh_failed ? ErrorKind::system : ErrorKind::driver_failed, cause);
+}
+
+void rename_host(Gpu& gpu, const std::string& host) {
+  gpu.set(field("host"), host);
+  for (Gpu& instance : gpu.instances) rename_host(instance, host);
+}
+
+}  // namespace
+
+Result<Machine> RemoteMachine::read(const Request& request, std::chrono::nanoseconds timeout) const {
+  auto wanted = identifying_fields(request.selection);
+  if (!wanted) return failure(wanted.error());
+  wanted->add(request.fields);
+  wanted->add(request.selection.where.fields());
+  wanted->add({field("state"), field("mig.index")});
+  const FieldSet needed = with_inputs(*wanted);
+  Lists lists = request.lists;
+  lists.instances |= reaches_instances(request.selection);
+  lists.peers |= lists.peer_access;
+
+  const auto read_over = address_.scheme == Address::Scheme::http ? read_over_http : read_over_ssh;
+  auto machine = read_over(address_, needed, lists, timeout);
+  if (!machine) return machine;
+  // What a host calls itself may be redacted, and is no name to reach it by.
+  machine->host = address_.name();
+  machine->recording = address_.text;
+  if (machine->taken_at.empty()) machine->taken_at = timestamp(std::chrono::system_clock::now());
+  for (Gpu& gpu : machine->gpus) rename_host(gpu, machine->host);
+  complete_recording(*machine, needed);
+  return RecordedMachine(std::move(*machine)).read(request, timeout);
+}
+
+}  // namespace gpuscope::remote
