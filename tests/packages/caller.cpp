@@ -11,7 +11,7 @@ void operator delete(void* memory) noexcept { std::free(memory ? static_cast<cha
 void operator delete(void* memory, std::size_t /*size*/) noexcept { operator delete(memory); }
 
 int main() {
-  const auto system = gpuscope::System::live().value();
+  const auto system = gpuscope::System::live();
   std::puts(system.devices().value().front().get<"name">().value_or("").c_str());
 
   gpuscope::WaitOptions wait;

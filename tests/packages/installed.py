@@ -1,10 +1,11 @@
 """The packages in dist/, and how to run what they hold on glibc 2.28."""
 
+import shutil
 import sys
 from dataclasses import dataclass
 from pathlib import Path
 
-from harness import ROOT, TOOL, execute
+from harness import ROOT, execute
 
 PACKAGING = (ROOT / ".tools/packaging").resolve()
 NAME = "NVIDIA H100 80GB HBM3"
@@ -74,15 +75,15 @@ class Installation:
         """
         folders = [*(libraries or self.architecture.glibc_2_28), self.prefix / "lib/gpuscope/sim", self.prefix / "lib"]
         launcher = self.architecture.launcher(folders)
-        return execute(TOOL, "sim", machine, *options.pop("sim_options", []), "--", *launcher, *command, **options)
+        return execute(*launcher, *command, sim=machine, **options)
 
 
 def install_wheel(wheel, folder):
-    platform = wheel.stem.split("-")[-1]
-    pip = [sys.executable, "-m", "pip", "install", "--no-index", "--no-compile"]
-    # Only with --target does pip take the wheel of another architecture. It then moves all into the one folder.
-    execute(*pip, "--platform", platform, "--only-binary=:all:", "--target", folder, wheel)
-    return folder
+    """pip refuses a wheel whose name is of another architecture, so it gets a copy that names none."""
+    copy = shutil.copy(wheel, folder / (wheel.name.rsplit("-", 1)[0] + "-any.whl"))
+    options = ["--no-index", "--no-compile", "--ignore-installed", "--prefix", folder / "prefix"]
+    execute(sys.executable, "-m", "pip", "install", *options, copy)
+    return folder / "prefix"
 
 
 def install_tarball(tarball, folder):
@@ -124,7 +125,6 @@ def check_python_environment(wheel, folder):
     python, tool = folder / "venv/bin/python", folder / "venv/bin/gpuscope"
     execute(sys.executable, "-m", "pip", "--python", python, "install", "--no-index", wheel)
     assert NAME in played(tool, tool, "query", "name,power.draw", cwd=folder)
-    example = folder / "gpus.py"
-    example.write_text((ROOT / "examples/python/gpus.py").read_text())
+    example = shutil.copy(ROOT / "examples/python/gpus.py", folder)
     assert played(tool, python, example, cwd=folder).startswith(NAME)
     assert next((folder / "venv").glob("lib/*/site-packages/gpuscope/py.typed"))

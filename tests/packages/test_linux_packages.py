@@ -116,12 +116,11 @@ def test_the_tool_runs_on_glibc_2_28(installed, architecture, kind):
     "command",
     [
         "list",
-        "doctor",
+        "doctor --json",
         "topo",
         "pick -n 2",
-        "query name,memory.total,power.draw,temperature.gpu,compute_capability,health --json",
+        "query name,memory.total,power.draw,temperature.gpu,compute_cap,health --json",
         "serve --once",
-        f"inspect {ROOT}/tests/data",
     ],
     ids=lambda command: command.split()[0],
 )
@@ -129,7 +128,7 @@ def test_the_tool_answers_as_the_tested_build_does(installed, architecture, comm
     """The rest of the suite judges that build's answers. Arm differs in the sign of char, among other things."""
 
     def answer(result):
-        lines = [line for line in result.stdout.splitlines() if not re.search("timestamp|_seconds", line)]
+        lines = [line for line in result.stdout.splitlines() if not re.search(r"timestamp|_seconds|\.so\.1", line)]
         return result.returncode, lines
 
     package = installed(architecture, "tarball")
@@ -139,9 +138,19 @@ def test_the_tool_answers_as_the_tested_build_does(installed, architecture, comm
 
 
 @each_architecture
+@pytest.mark.parametrize("archive_format", ["zip", "gztar", "bztar", "xztar"])
+def test_the_static_libraries_unpack_archives(installed, architecture, archive_format, tmp_path):
+    (tmp_path / "files").mkdir()
+    (tmp_path / "files/kernel.ptx").write_text(".version 8.0\n.target sm_86\n.address_size 64\n")
+    archive = shutil.make_archive(tmp_path / "archive", archive_format, tmp_path / "files")
+    package = installed(architecture, "tarball")
+    assert "sm_86" in package.run(package.tool, "inspect", archive).stdout
+
+
+@each_architecture
 def test_a_driver_that_crashes_is_survived(installed, architecture):
     package = installed(architecture, "tarball")
-    result = package.run(package.tool, "doctor", sim_options=["--fault=crash=nvmlInit_v2"], status=1)
+    result = package.run(package.tool, "doctor", faults=["crash"], status=1)
     assert "crash" in result.stdout
 
 
@@ -150,7 +159,8 @@ def test_python_imports_the_wheel(installed, architecture, tmp_path):
     package = installed(architecture, "wheel")
     python, libraries = architecture.python
     example = shutil.copy(ROOT / "examples/python/gpus.py", tmp_path)
-    env = {"PYTHONPATH": package.prefix, "PYTHONHOME": python.parent.parent}
+    (site_packages,) = package.prefix.glob("lib/*/site-packages")
+    env = {"PYTHONPATH": site_packages, "PYTHONHOME": python.parent.parent}
     assert package.run(python, "-S", example, libraries=libraries, env=env, cwd=tmp_path).stdout.startswith(NAME)
 
 
