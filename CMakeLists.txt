@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(gpuscope VERSION 0.1.0 LANGUAGES CXX
+project(gpuscope VERSION 0.2.0 LANGUAGES CXX
         DESCRIPTION "Which NVIDIA GPUs you have, what runs on them, which to use, and how they are doing")
 
 option(GPUSCOPE_TOOL "Build the tool and the stand-in driver, and offer them for installation" ${PROJECT_IS_TOP_LEVEL})
@@ -31,7 +31,10 @@ target_link_libraries(gpuscope_core PUBLIC gpuscope_dependencies)
 # Only this file compiles the body of fmt, so it must include it first.
 set_source_files_properties(src/base/format.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
-target_compile_definitions(gpuscope_core PRIVATE GPUSCOPE_BUILDING GPUSCOPE_RELEASE="${PROJECT_VERSION}")
+target_compile_definitions(gpuscope_core PRIVATE GPUSCOPE_BUILDING)
+# Only here, so that a new release number does not compile everything again.
+set_source_files_properties(src/system/release.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON SKIP_PRECOMPILE_HEADERS ON
+                            COMPILE_DEFINITIONS GPUSCOPE_RELEASE="${PROJECT_VERSION}")
 target_link_libraries(gpuscope_tool PUBLIC gpuscope_core gpuscope_curses)
 include(cmake/Kernels.cmake)
 include(cmake/Machines.cmake)

@@ -5,13 +5,13 @@
 namespace gpuscope {
 
 struct Diagnosis {
-  std::vector<Finding> findings;  ///< The gravest first
-  std::vector<std::string_view> checked;
-  std::vector<std::string_view> unchecked;  ///< For lack of readings
+  std::vector<Finding> findings{};  ///< The gravest first
+  std::vector<std::string_view> checked{};
+  std::vector<std::string_view> unchecked{};  ///< For lack of readings
 };
 
 struct Expectations {
-  std::optional<std::int64_t> gpus;  ///< How many should answer
+  std::optional<std::int64_t> gpus{};  ///< How many should answer
 };
 
 [[nodiscard]] GPUSCOPE_API std::span<const std::string_view> finding_ids();

@@ -11,10 +11,10 @@ enum class Severity { error, warning, note };
 
 /// Something that a health check has found.
 struct Finding {
-  std::string_view id;  ///< One of finding_ids()
-  Severity severity;
-  std::string message;                ///< What is wrong, with the evidence
-  std::string fix;                    ///< What to do
+  std::string_view id{};  ///< One of finding_ids()
+  Severity severity{};
+  std::string message{};              ///< What is wrong, with the evidence
+  std::string fix{};                  ///< What to do
   std::optional<std::int64_t> gpu{};  ///< The index, if it concerns one GPU
 };
 

@@ -41,15 +41,15 @@ struct Workload {
 struct Process {
   std::int64_t pid = 0;
   // These three are empty when the process has gone, or lies outside this container.
-  std::string user;
-  std::string program;
-  std::string command;  ///< With its arguments
+  std::string user{};
+  std::string program{};
+  std::string command{};  ///< With its arguments
   bool compute = true;
   bool graphics = false;
   Reading<std::int64_t> memory = no_reading(Reason::not_recorded);
   Reading<std::int64_t> load = no_reading(Reason::not_recorded);  ///< Percent
-  std::optional<std::int64_t> gpu_instance;                       ///< Under MIG
-  std::optional<std::int64_t> compute_instance;
+  std::optional<std::int64_t> gpu_instance{};                     ///< Under MIG
+  std::optional<std::int64_t> compute_instance{};
   Workload workload{};
   std::string started_at{};                                              ///< RFC 3339; empty if unknown
   Reading<double> cpu_time = no_reading(Reason::not_recorded);           ///< Seconds since it started, on all CPUs
@@ -58,7 +58,7 @@ struct Process {
 
 /// Someone who holds a GPU, in one or more of three ways.
 struct Owner {
-  std::string user;  ///< Empty if unknown
+  std::string user{};  ///< Empty if unknown
   Workload workload{};
   bool running = false;    ///< Has a process that computes on it
   bool allocated = false;  ///< Was given it by Slurm or Kubernetes
@@ -69,11 +69,11 @@ struct Owner {
 
 /// A process that holds a reservation, or waits for one.
 struct Holder {
-  std::vector<std::string> uuids;  ///< The GPUs that it holds, or among which it waits
-  std::string user;
+  std::vector<std::string> uuids{};  ///< The GPUs that it holds, or among which it waits
+  std::string user{};
   std::int64_t pid = 0;                  ///< As its own container numbers it
-  std::string program;                   ///< Without its arguments, which may hold secrets
-  std::string since;                     ///< RFC 3339
+  std::string program{};                 ///< Without its arguments, which may hold secrets
+  std::string since{};                   ///< RFC 3339
   std::int64_t count = 1;                ///< How many GPUs it holds, or waits for
   std::optional<std::int64_t> memory{};  ///< The bytes that it has declared on each; nothing for whole GPUs
   bool stopped = false;                  ///< As by Ctrl-Z. A stopped waiter keeps its place, and is passed over
@@ -89,14 +89,14 @@ struct Link {
   int index = 0;
   bool active = false;
   Remote remote = Remote::unknown;
-  std::string remote_bus_id;  ///< Empty if the driver does not say
+  std::string remote_bus_id{};  ///< Empty if the driver does not say
 };
 
 /// Another GPU of the machine, as seen from this one.
 struct Peer {
   /// The farthest thing that PCIe traffic crosses, nearest first.
   enum class Path { board, one_bridge, bridges, host_bridge, numa_node, system };
-  std::string bus_id;
+  std::string bus_id{};
   Reading<Path> path = no_reading(Reason::not_recorded);
   int nvlinks = 0;                                          ///< Active links that lead to it
   bool switched = false;                                    ///< They go through NVSwitch
@@ -175,13 +175,13 @@ struct HostLoad {
 
 /// One machine at one moment.
 struct Machine {
-  std::string host;
+  std::string host{};
   Origin origin = Origin::measured;
-  std::string recording;  ///< The file or shipped machine that it was read from; empty for the live machine
-  std::string taken_at;   ///< RFC 3339; empty if unknown
-  std::vector<Gpu> gpus;
-  std::vector<std::string> warnings;                 ///< GPUs that did not answer or were left out, and why
-  std::shared_ptr<const Installation> installation;  ///< From examine(), a snapshot, or a reading of `health`
+  std::string recording{};  ///< The file or shipped machine that it was read from; empty for the live machine
+  std::string taken_at{};   ///< RFC 3339; empty if unknown
+  std::vector<Gpu> gpus{};
+  std::vector<std::string> warnings{};                 ///< GPUs that did not answer or were left out, and why
+  std::shared_ptr<const Installation> installation{};  ///< From examine(), a snapshot, or a reading of `health`
   std::vector<Finding> findings{};  ///< Why some `health` is not ok, if that field was read. The gravest first
   Reading<std::vector<Holder>> reservations = no_reading(Reason::not_recorded);
   Reading<std::vector<Holder>> waiting = no_reading(Reason::not_recorded);  ///< The queue, in order

@@ -7,8 +7,8 @@ namespace gpuscope {
 /// Which GPUs. An empty selection is all of them.
 struct Selection {
   /// Each is an index, `GPU:INSTANCE` under MIG, `cuda:N`, a UUID or a unique prefix of one, or a PCI bus id.
-  std::vector<std::string> gpus;
-  Condition where;
+  std::vector<std::string> gpus{};
+  Condition where{};
   /// Only what CUDA would show this process, in CUDA's order, with MIG instances in place of their GPU.
   bool visible = false;
   /// The ids of findings that do not count against `health`.
@@ -31,9 +31,9 @@ struct Lists {
 
 /// What to read. Only the sources and calls that it needs are touched.
 struct Request {
-  std::vector<FieldId> fields;
-  Lists lists;
-  Selection selection;
+  std::vector<FieldId> fields{};
+  Lists lists{};
+  Selection selection{};
 
   /// All that a snapshot holds.
   [[nodiscard]] static Request everything() {

@@ -18,10 +18,10 @@ enum class ErrorKind {
 };
 
 struct Error {
-  ErrorKind kind;
-  std::string message;      ///< For people: what was attempted, and what went wrong
-  int driver_code = 0;      ///< The driver's own status, if it gave one
-  std::string driver_name;  ///< That status by name, such as CUDA_ERROR_NO_DEVICE
+  ErrorKind kind{};
+  std::string message{};      ///< For people: what was attempted, and what went wrong
+  int driver_code = 0;        ///< The driver's own status, if it gave one
+  std::string driver_name{};  ///< That status by name, such as CUDA_ERROR_NO_DEVICE
 };
 
 /// What an operation that can fail as a whole returns. The library does not throw.

@@ -101,8 +101,8 @@ class GPUSCOPE_API Device {
 [[nodiscard]] GPUSCOPE_API bool initialises_cuda(FieldId id);
 
 struct Fleet {
-  std::vector<Machine> machines;
-  std::vector<Error> errors;  ///< One for each source that could not be read
+  std::vector<Machine> machines{};
+  std::vector<Error> errors{};  ///< One for each source that could not be read
 };
 
 /// Reads recordings in parallel, and keeps only what is asked for. A source may also be a folder of them.

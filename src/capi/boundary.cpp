@@ -87,7 +87,7 @@ void hand_out(Json::Object document, char** output) {
 
 }  // namespace gpuscope::c
 
-const char* gpuscope_release() { return GPUSCOPE_RELEASE; }
+const char* gpuscope_release() { return gpuscope::release().data(); }  // NOLINT(*-stringview-data-usage): a literal
 const char* gpuscope_last_error() { return gpuscope::c::last_failure.message; }
 int gpuscope_last_driver_code() { return gpuscope::c::last_failure.driver_code; }
 const char* gpuscope_last_driver_name() { return gpuscope::c::last_failure.driver_name; }

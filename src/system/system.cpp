@@ -91,6 +91,4 @@ std::string to_snapshot(Machine machine, const SnapshotOptions& options) {
   return snapshot_json(machine, commands).dump(options.one_line ? -1 : 2) + '\n';
 }
 
-std::string_view release() { return GPUSCOPE_RELEASE; }
-
 }  // namespace gpuscope
