@@ -45,8 +45,11 @@ double operations_per_cycle(const WorkCall& call, const card_test::Format& forma
   const Architecture* architecture = find_architecture(capability);
   const bool is_for_servers = capability.minor == 0 && capability.major != 12;
   double peak = 2.0 * (architecture != nullptr && architecture->cores_per_sm > 0 ? architecture->cores_per_sm : 128);
-  if (format.name == "FP64") peak /= is_for_servers ? 2 : 32;
+  const bool is_geforce = call.call.whole->get<"name">().value_or("").find("GeForce") != std::string::npos;
+  if (format.name == "FP64" && is_for_servers) peak /= 2;
+  if (format.name == "FP64" && !is_for_servers) peak /= capability.major < 8 ? 32 : 64;
   if (format.shape) peak = is_for_servers && capability.major >= 8 ? 2048 : 1024;
+  if (format.shape && is_geforce) peak /= 2;
   if (format.instruction() == "wgmma") peak = 4096;
   return 0.98 * share_of_the_gpu(call) * peak;
 }

@@ -81,6 +81,28 @@ static void refuses_null_pointers(void) {
   gpuscope_free(NULL);
 }
 
+static int stop_at_once(const char* test, double fraction, void* calls) {
+  CHECK(test != NULL && fraction >= 0);
+  ++*(int*)calls;
+  return 0;
+}
+
+static void tests_a_card(void) {
+  const gpuscope_selection idle = {.gpus = "2"};
+  gpuscope_test_options options = {.only = "memory,host-copy"};
+  gpuscope_test_verdict verdict = GPUSCOPE_TEST_FAIL;
+  char* json = NULL;
+  int calls = 0;
+  CHECK(gpuscope_test(system_, &idle, &options, &verdict, &json) == GPUSCOPE_OK && verdict == GPUSCOPE_TEST_PASS);
+  CHECK(strstr(json, "\"simulated\"") != NULL);
+  gpuscope_free(json);
+
+  options = (gpuscope_test_options){.duration_seconds = 600, .progress = stop_at_once, .context = &calls};
+  CHECK(gpuscope_test(system_, &idle, &options, &verdict, NULL) == GPUSCOPE_OK);
+  CHECK(verdict == GPUSCOPE_TEST_INCOMPLETE && calls == 1);
+  CHECK(gpuscope_test(system_, NULL, NULL, NULL, NULL) == GPUSCOPE_NULL_ARGUMENT);
+}
+
 int main(void) {
   CHECK(gpuscope_open_live(60, 0, &system_) == GPUSCOPE_OK);
   CHECK(gpuscope_current(system_, &rtx4090) == GPUSCOPE_OK);
@@ -88,6 +110,7 @@ int main(void) {
   reads_fields();
   answers_in_one_call();
   checks_and_plans();
+  tests_a_card();
   refuses_null_pointers();
   gpuscope_close(system_);
   gpuscope_device_free(rtx4090);

@@ -1,4 +1,5 @@
 // Run against the played machine "h100x8", whose GPU N is at 30 + N degrees.
+#include <gpuscope/card_test.hpp>
 #include <gpuscope/sampler.hpp>
 #include <thread>
 
@@ -55,6 +56,14 @@ void knows_peers(const System& system) {
   CHECK(!desktop.find("0")->nvml_handle());
 }
 
+// By now this process has started CUDA, so the tests run on threads.
+void tests_cards(const System& system) {
+  const auto report = test_gpus(system, {.selection = {.gpus = {"2", "5"}}, .only = {"memory", "peer-copy"}}).value();
+  CHECK(report.verdict == gpuscope::TestVerdict::pass && report.gpus.size() == 2);
+  CHECK(report.gpus[0].tests[1].figures[0].peer == 5);
+  CHECK(test_gpus(System::recorded("h100").value()).error().kind == gpuscope::ErrorKind::bad_input);
+}
+
 }  // namespace
 
 int main() try {
@@ -63,6 +72,7 @@ int main() try {
   hands_out_native_handles(system);
   follows_the_threads_context(system);
   knows_peers(system);
+  tests_cards(system);
 } catch (const std::exception& error) {
   std::fputs(error.what(), stderr);
   return 1;

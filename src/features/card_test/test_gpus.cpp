@@ -173,7 +173,7 @@ Result<CardTestReport> run_tests(const System& system, const CardTestOptions& op
       reservations.push_back(std::move(*claimed));
       tested.push_back(&row);
     } else {
-      leave_untested(row, "not run: " + claimed.error().message);
+      leave_untested(row, "left alone: " + claimed.error().message);
     }
   }
 

@@ -124,7 +124,7 @@ std::string overview(const CardTestReport& report, const Style& style) {
                                  verdict_cell(gpu.verdict)};
     for (const std::string_view id : ids) {
       const TestResult* test = find_test(gpu, id);
-      row.push_back(test != nullptr ? overview_cell(*test) : "-");
+      row.push_back(test != nullptr && gpu.after ? overview_cell(*test) : "-");
     }
     table.add(std::move(row));
   }

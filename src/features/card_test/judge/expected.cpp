@@ -155,10 +155,12 @@ void expect_peer_copy(const CardTestReport& /*report*/, const Gpu& gpu, TestResu
 // replaced by the peak.
 void expect_arithmetic_speed(const CardTestReport& /*report*/, const Gpu& gpu, TestResult& result) {
   const bool is_sound = holds_a_sound_clock(gpu, result);
+  const auto reported = gpu.get<"clocks.max.sm">();
+  const double peak_clock = reported ? static_cast<double>(*reported) : highest_clock(result);
   for (TestFigure& figure : result.figures) {
     if (figure.multiprocessors == 0) continue;
-    const auto peak_clock = gpu.get<"clocks.max.sm">();
-    const double megahertz = is_sound || !peak_clock ? figure.clock_mhz : static_cast<double>(*peak_clock);
+    // A GPU's timer that runs slow must not raise what is expected.
+    const double megahertz = is_sound ? std::min(figure.clock_mhz, 1.02 * peak_clock) : peak_clock;
     const Ceiling each = operations_per_clock(gpu, figure);
     set_ceiling(figure, {each.peak * static_cast<double>(figure.multiprocessors) * megahertz / 1e6,
                          is_virtual(gpu) ? 0 : each.share});

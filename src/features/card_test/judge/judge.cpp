@@ -163,7 +163,9 @@ void judge_gpu(GpuTestReport& gpu) {
     if (test.verdict > gravest->verdict || wins_tie) gravest = &test;
   }
   gpu.verdict = gravest->verdict;
-  gpu.reason = formatted("{}: {}", gravest->id, gravest->reason);
+  // Where the GPU was left alone, every test has the same reason.
+  const bool is_of_all = !gpu.after && gravest != &gpu.health;
+  gpu.reason = is_of_all ? gravest->reason : formatted("{}: {}", gravest->id, gravest->reason);
   if (gpu.verdict > TestVerdict::pass) return;
   gpu.verdict = any_ran ? TestVerdict::pass : TestVerdict::incomplete;
   gpu.reason = any_ran ? "no fault was found" : "none of the chosen tests applies to it";
