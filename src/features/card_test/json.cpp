@@ -113,13 +113,13 @@ std::optional<std::int64_t> optional_integer(const Json& object, std::string_vie
 
 std::string text_in(const Json& value, std::string_view key) {
   if (!value.is_null() && value.as<std::string>() == nullptr) refuse_key(key, "text");
-  return value.is_null() ? "" : printable(*value.as<std::string>());
+  return value.is_null() ? "" : printable(trim(*value.as<std::string>()));
 }
 
 std::string text_of(const Json& object, std::string_view key) { return text_in(object[key], key); }
 
 std::uint64_t bits_of(const Json& object, std::string_view key) {
-  const std::string text = text_of(object, key);
+  const std::string text = lower(text_of(object, key));
   std::uint64_t bits = 0;
   if (text.empty()) return bits;
   const char* end = text.data() + text.size();
@@ -154,7 +154,7 @@ std::vector<std::string> texts_of(const Json& object, std::string_view key) {
 TestVerdict verdict_of(const Json& object) {
   using enum TestVerdict;
   for (const TestVerdict verdict : {skipped, pass, incomplete, slow, fail}) {
-    if (text_of(object, "verdict") == name_of(verdict)) return verdict;
+    if (lower(text_of(object, "verdict")) == name_of(verdict)) return verdict;
   }
   refuse_key("verdict", "pass, slow, fail, incomplete or skipped");
 }
@@ -165,7 +165,7 @@ TestFigure figure_from(const Json& json) {
           .unit = text_of(json, "unit"),
           .expected = optional_number(json, "expected"),
           .peak = optional_number(json, "peak"),
-          .instruction = text_of(json, "instruction"),
+          .instruction = lower(text_of(json, "instruction")),
           .clock_mhz = optional_number(json, "clock_mhz").value_or(0),
           .multiprocessors = optional_integer(json, "multiprocessors").value_or(0),
           .peer = optional_integer(json, "peer"),
@@ -191,12 +191,12 @@ TestFault fault_from(const Json& json) {
 TestSample sample_from(const Json& json) {
   TestSample sample{required_number(json, "seconds")};
   for (const auto& [key, member] : sample_keys) sample.*member = optional_number(json, key);
-  if (!json["throttle_reasons"].is_null()) sample.throttle_reasons = text_of(json, "throttle_reasons");
+  if (!json["throttle_reasons"].is_null()) sample.throttle_reasons = lower(text_of(json, "throttle_reasons"));
   return sample;
 }
 
 TestResult test_from(const Json& json) {
-  return {.id = text_of(json, "id"),
+  return {.id = lower(text_of(json, "id")),
           .verdict = verdict_of(json),
           .reason = text_of(json, "reason"),
           .seconds = required_number(json, "seconds"),

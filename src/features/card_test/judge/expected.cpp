@@ -99,8 +99,8 @@ Ceiling operations_per_clock(const Gpu& gpu, const TestFigure& figure) {
   if (architecture == nullptr || is_named(gpu, capped_throughout)) return {};
   // Only on Hopper have these kernels been measured.
   const double share = architecture->capability.major == 9 ? 0.97 : 0.85;
-  if (figure.name == "FP32") return {2.0 * architecture->cores_per_sm, share};
-  if (figure.name != "FP64") return tensor_operations(gpu, figure);
+  if (equal_ignoring_case(figure.name, "FP32")) return {2.0 * architecture->cores_per_sm, share};
+  if (!equal_ignoring_case(figure.name, "FP64")) return tensor_operations(gpu, figure);
   return is_named(gpu, capped_fp64) ? Ceiling{} : Ceiling{static_cast<double>(rates_of(gpu).fp64_operations), share};
 }
 
