@@ -19,7 +19,7 @@ void check_visibility(Report& report) {
     for (const Gpu& instance : gpu.instances) instances.push_back(instance.get<"uuid">().value_or("MIG-"));
   }
   uuids.insert(uuids.end(), instances.begin(), instances.end());
-  const auto visible = visible_devices(installation.environment, uuids);
+  const auto visible = visible_devices(with_instance_uuids(installation.environment, report.machine.gpus), uuids);
   if (visible.fault.empty() || uuids.empty()) return;
   const bool none = visible.positions.empty();
   std::string effect = none ? "sees no GPU" : "sees only " + counted(visible.positions.size(), "GPU");
@@ -149,7 +149,7 @@ bool cuda_was_left_alone(const Report& report) { return report.machine.installat
 
 constexpr Check cuda_table[] = {
     {.ids = {"visible-devices"},
-     .quotes = {field("uuid")},
+     .quotes = {field("uuid"), field("mig.gpu_instance"), field("mig.compute_instance")},
      .about_this_process = true,
      .of_machine = check_visibility,
      .has_data = cuda_was_tried},

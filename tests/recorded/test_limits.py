@@ -1,11 +1,12 @@
 """Each stated limit under a cap on memory and processor time, and each input at ten times its usual size."""
 
+import gzip
 import json
 import resource
 
 import pytest
 
-from harness import column, document, gpuscope, save, shipped
+from harness import DATA, column, document, gpuscope, save, shipped
 
 pytestmark = pytest.mark.unsanitized  # The sanitizers need terabytes of address space.
 
@@ -64,3 +65,15 @@ def test_arguments_as_long_as_the_kernel_allows():
     assert column("index", "--from=h100", "-i", ",".join(["0"] * 50_000), **capped()) == [0]
     assert column("cuda.ordinal", sim="h100", env={"CUDA_VISIBLE_DEVICES": "0," + "x," * 50_000}, **capped()) == [0]
     assert len(gpuscope("query", "x" * 100_000, status=2, **capped()).stderr) < 300
+
+
+def test_a_long_log_is_read_in_little_memory(tmp_path):
+    line = "Feb 23 16:24:18 node7 CRON[1]: " + "x" * 2000 + "\n"
+    table = (DATA / "h100/smi/job-table.txt").read_text()
+    (tmp_path / "report.gz").write_bytes(gzip.compress((line * 500).encode()) * 24 + gzip.compress(table.encode()))
+    assert column("cc", "--from", tmp_path / "report.gz", **capped(24, 60)) == ["9.0"]
+
+
+def test_too_many_rows_of_csv():
+    text = "name, memory.used [MiB]\n" + "Tesla T4, 5 MiB\n" * 1025
+    assert "limit of 1024 GPUs" in gpuscope("list", "--from=-", input=text, status=2, **capped()).stderr

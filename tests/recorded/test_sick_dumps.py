@@ -150,3 +150,5 @@ def test_cuda_takes_the_older_name_of_a_mig_instance():
     name = f"MIG-{gpu['uuid']}/{instance['mig.gpu_instance']}/{instance['mig.compute_instance']}"
     assert column("uuid", "--visible", sim="a100-mig", env={"CUDA_VISIBLE_DEVICES": name}) == [instance["uuid"]]
     gpuscope("list", "--visible", sim="a100-mig", env={"CUDA_VISIBLE_DEVICES": name[:-1] + "9"}, status=1)
+    found = document("doctor", sim="a100-mig", env={"CUDA_VISIBLE_DEVICES": name}, status=None)["findings"]
+    assert "visible-devices" not in [finding["id"] for finding in found]

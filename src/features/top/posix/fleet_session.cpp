@@ -3,7 +3,6 @@
 #include <poll.h>
 #include <unistd.h>
 
-#include <csignal>
 #include <gpuscope/fleet.hpp>
 
 #include "features/top/fleet_view.hpp"
@@ -12,17 +11,10 @@
 namespace gpuscope::top {
 namespace {
 
-// The threads inherit this mask, which leaves ncurses's handlers to the thread that draws.
 Result<FleetSampler> start_sampler(std::span<const std::string> sources, Request request,
                                    std::chrono::nanoseconds interval, const Options& options) {
-  sigset_t for_ncurses;
-  sigset_t before;
-  sigemptyset(&for_ncurses);
-  for (const int signal : {SIGWINCH, SIGTSTP}) sigaddset(&for_ncurses, signal);
-  pthread_sigmask(SIG_BLOCK, &for_ncurses, &before);
-  auto sampler = FleetSampler::start(sources, std::move(request), interval, options);
-  pthread_sigmask(SIG_SETMASK, &before, nullptr);
-  return sampler;
+  const ScreenSignalsBlocked blocked;
+  return FleetSampler::start(sources, std::move(request), interval, options);
 }
 
 }  // namespace

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <csignal>
 #include <gpuscope/result.hpp>
 #include <memory>
 
@@ -24,6 +25,23 @@ class Screen {
 
  private:
   bool colour_ = false;
+};
+
+/// Threads that start while this lives inherit a mask that leaves ncurses's handlers to the thread that draws.
+class ScreenSignalsBlocked {
+ public:
+  ScreenSignalsBlocked() {
+    sigset_t for_ncurses;
+    sigemptyset(&for_ncurses);
+    for (const int signal : {SIGWINCH, SIGTSTP}) sigaddset(&for_ncurses, signal);
+    pthread_sigmask(SIG_BLOCK, &for_ncurses, &before_);
+  }
+  ScreenSignalsBlocked(const ScreenSignalsBlocked&) = delete;
+  ScreenSignalsBlocked& operator=(const ScreenSignalsBlocked&) = delete;
+  ~ScreenSignalsBlocked() { pthread_sigmask(SIG_SETMASK, &before_, nullptr); }
+
+ private:
+  sigset_t before_{};
 };
 
 }  // namespace gpuscope::top

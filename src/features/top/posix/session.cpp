@@ -3,7 +3,6 @@
 #include <poll.h>
 #include <sys/eventfd.h>
 
-#include <csignal>
 #include <mutex>
 #include <thread>
 
@@ -19,14 +18,8 @@ namespace {
 class SamplingThread {
  public:
   explicit SamplingThread(IsolatedSampler sampler) {
-    // The thread inherits this mask, which leaves ncurses's handlers to the thread that draws.
-    sigset_t for_ncurses;
-    sigset_t before;
-    sigemptyset(&for_ncurses);
-    for (const int signal : {SIGWINCH, SIGTSTP}) sigaddset(&for_ncurses, signal);
-    pthread_sigmask(SIG_BLOCK, &for_ncurses, &before);
+    const ScreenSignalsBlocked blocked;
     std::thread(sample_while_wanted, std::move(sampler), std::weak_ptr(latest_)).detach();
-    pthread_sigmask(SIG_SETMASK, &before, nullptr);
   }
 
   /// Readable while there is a sample to take.

@@ -57,7 +57,7 @@ void add_beneath(std::vector<Gpu>& gpus, std::vector<Gpu> lesser, Paste& paste) 
     const auto same = std::ranges::find(gpus, gpu.get<"index">(), &Gpu::get<"index">);
     if (same == gpus.end()) {
       gpus.push_back(std::move(gpu));
-    } else if (find_same_gpu({&*same, 1}, gpu) == nullptr) {
+    } else if (!is_same_gpu(*same, gpu)) {
       paste.warn(formatted("the text shows two different cards as {}, and the fuller account is used", gpu.label()));
     } else {
       overlay(gpu, std::move(*same));

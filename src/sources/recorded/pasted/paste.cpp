@@ -18,10 +18,15 @@ bool disagree(const Gpu& a, const Gpu& b, FieldId id) {
   return a.reading(id) && b.reading(id) && a.reading(id) != b.reading(id);
 }
 
+// Another run of a command nearly always lists a GPU in the same place, which spares the search.
+Gpu* find_from_place(std::span<Gpu> gpus, const Gpu& other, std::size_t place) {
+  return place < gpus.size() && is_same_gpu(gpus[place], other) ? &gpus[place] : find_same_gpu(gpus, other);
+}
+
 bool is_another_machine(std::span<Gpu> earlier, std::span<const Gpu> later) {
   if (disagree(earlier.front(), later.front(), field("driver_version"))) return true;
   return std::ranges::any_of(later, [&](const Gpu& gpu) {
-    if (const Gpu* same = find_same_gpu(earlier, gpu)) {
+    if (const Gpu* same = find_from_place(earlier, gpu, &gpu - later.data())) {
       return disagree(*same, gpu, field("name")) || disagree(*same, gpu, field("index"));
     }
     return gpu.get<"index">() && std::ranges::count(earlier, gpu.get<"index">(), &Gpu::get<"index">) != 0;
@@ -34,16 +39,17 @@ bool has_identifier(const Gpu& gpu) {
   return std::ranges::any_of(identifiers, [&](FieldId id) { return gpu.reading(id).has_value(); });
 }
 
+bool is_same_gpu(const Gpu& a, const Gpu& b) {
+  for (const FieldId id : identifiers) {
+    const auto wanted = b.reading(id);
+    if (!wanted) continue;
+    if (const auto own = a.reading(id)) return own == wanted;
+  }
+  return false;
+}
+
 Gpu* find_same_gpu(std::span<Gpu> gpus, const Gpu& other) {
-  const Reading<Value> wanted[] = {other.reading(identifiers[0]), other.reading(identifiers[1]),
-                                   other.reading(identifiers[2])};
-  const auto found = std::ranges::find_if(gpus, [&](const Gpu& gpu) {
-    for (std::size_t i = 0; i < std::size(identifiers); ++i) {
-      if (!wanted[i]) continue;
-      if (const auto own = gpu.reading(identifiers[i])) return own == wanted[i];
-    }
-    return false;
-  });
+  const auto found = std::ranges::find_if(gpus, [&](const Gpu& gpu) { return is_same_gpu(gpu, other); });
   return found == gpus.end() ? nullptr : &*found;
 }
 
@@ -75,7 +81,7 @@ void Paste::add(Output output, std::vector<Gpu> gpus) {
     known = std::move(gpus);
   } else {
     for (Gpu& gpu : gpus) {
-      if (Gpu* same = find_same_gpu(known, gpu)) {
+      if (Gpu* same = find_from_place(known, gpu, &gpu - gpus.data())) {
         overlay(*same, std::move(gpu));
       } else {
         known.push_back(std::move(gpu));

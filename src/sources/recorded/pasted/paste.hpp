@@ -45,7 +45,9 @@ struct Paste {
 
 /// Whether it has a bus id, a UUID or an index.
 [[nodiscard]] bool has_identifier(const Gpu& gpu);
-/// The GPU that has the same bus id, or else UUID, or else index. Null if there is none.
+/// By the bus id if both have one, or else the UUID, or else the index.
+[[nodiscard]] bool is_same_gpu(const Gpu& a, const Gpu& b);
+/// Null if there is none.
 [[nodiscard]] Gpu* find_same_gpu(std::span<Gpu> gpus, const Gpu& other);
 /// Copies over what `newer` knows. A failure stays, since it is what the sender wants seen.
 void overlay(Gpu& gpu, Gpu newer);

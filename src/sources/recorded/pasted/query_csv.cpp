@@ -130,7 +130,8 @@ class CsvReader : public LineReader {
     if (!describes_a_gpu(gpu)) return false;
     // With --loop the GPUs come round again. Those of one round are read within moments of each other.
     const bool later_round = second && last_second_ && std::abs(*second - *last_second_) > 0.4 && !has_identifier(gpu);
-    if (later_round || find_same_gpu(gpus_, gpu) != nullptr) end_sample();
+    if (later_round || (!gpus_.empty() && (is_same_gpu(gpus_.front(), gpu) || is_same_gpu(gpus_.back(), gpu))))
+      end_sample();
     last_second_ = second;
     if (gpus_.size() <= most_gpus) gpus_.push_back(std::move(gpu));
     return true;

@@ -101,8 +101,9 @@ class QueryReader : public LineReader {
       Gpu gpu = read_gpu_element(node);
       if (!gpu.get<"pci.bus_id">()) gpu.set(field("pci.bus_id"), no_reading(Reason::not_recorded));
       overlay(gpu, heading_);
-      if (find_same_gpu(gpus_, gpu) != nullptr && !gpu.get<"uuid">())
-        paste_.add(Output::query, std::exchange(gpus_, {}));
+      // The first GPU comes round again in a loop from which grep has taken the headings.
+      const bool next_round = !gpus_.empty() && gpu.get<"pci.bus_id">() && is_same_gpu(gpus_.front(), gpu);
+      if (next_round) paste_.add(Output::query, std::exchange(gpus_, {}));
       gpus_.push_back(std::move(gpu));
     }
     open_.clear();

@@ -114,7 +114,7 @@ class TableReader : public LineReader {
     dump::store(gpu, is_switch(first.back()) ? field("persistence_mode") : field("driver_model.current"), first.back());
     if (const auto bus = leading_bus_id(words[0])) gpu.set(field("pci.bus_id"), *bus);
     dump::store(gpu, field("display_active"), words[1]);
-    if (find_gpu(first.front()) != nullptr) finish();
+    if (!gpus_.empty() && *gpu.get<"index">() <= *gpus_.back().get<"index">()) finish();
     gpus_.push_back(std::move(gpu));
     next_ = Next::ecc;
     return true;
@@ -223,8 +223,9 @@ class TableReader : public LineReader {
 
   Gpu* find_gpu(std::string_view index) {
     const auto number = parse_index(index).value_or(-1);
-    const auto found = std::ranges::find_if(gpus_, [&](const Gpu& gpu) { return gpu.get<"index">() == number; });
-    return found == gpus_.end() ? nullptr : &*found;
+    const auto index_of = [](const Gpu& gpu) { return *gpu.get<"index">(); };
+    const auto found = std::ranges::lower_bound(gpus_, number, {}, index_of);
+    return found == gpus_.end() || index_of(*found) != number ? nullptr : &*found;
   }
 
   static constexpr std::size_t longest_cell = 1024;
