@@ -39,8 +39,13 @@ def test_a_change_on_every_gpu_is_one_row(machine, tmp_path):
 def test_errors_count_only_upwards_and_sensors_only_on_request(machine, tmp_path):
     machine["gpus"][0] |= {"pcie.replays": 5, "temperature.gpu": 80, "power.limit": 500}
     later = save(machine, tmp_path / "b")
-    assert changes("h100x8", later) == [("changed", "0", "power.limit", 700, 500), ("rose", "0", "pcie.replays", 0, 5)]
-    assert changes(later, "h100x8") == [("changed", "0", "power.limit", 500, 700)]
+    assert changes("h100x8", later) == [
+        ("changed", "0", "power.limit", 700, 500),
+        ("rose", "0", "pcie.replays", 0, 5),
+        ("changed", "0", "health", "ok", "warning"),
+        ("changed", "0", "health.findings", "", "odd-one-out"),
+    ]
+    assert [change[2] for change in changes(later, "h100x8")] == ["power.limit", "health", "health.findings"]
     assert ("changed", "0", "temperature.gpu", 30, 80) in changes("h100x8", later, "--sensors")
 
 
@@ -48,6 +53,10 @@ def test_against_the_live_machine():
     assert "No differences" in gpuscope("diff", "h100x8", "live", sim="h100x8").stdout
     assert changes("h100x8", "live", sim="h100x8", faults=["gpu-lost:2", "nvlink-down:5"]) == [
         ("changed", "2", "state", "ok", "lost"),
+        ("changed", "2", "health", "ok", "failed"),
+        ("changed", "2", "health.findings", "", "gpu-lost"),
+        ("changed", "5", "health", "ok", "failed"),
+        ("changed", "5", "health.findings", "", "nvlink-down"),
         ("changed", "5", "nvlinks", 18, 17),
     ]
 
@@ -70,3 +79,9 @@ def test_a_real_dump_and_a_real_snapshot_of_one_model_differ_only_in_identity():
 def test_sizes_are_compared_at_the_coarser_precision(machine, more, count, tmp_path):
     machine["gpus"][0]["memory.total"] += more
     assert len(changes("h100x8", save(machine, tmp_path / "b"))) == count
+
+
+def test_a_name_that_the_table_has_cut_is_no_change(tmp_path):
+    table = (DATA / "h100/smi/job-table.txt").read_text()
+    (tmp_path / "table").write_text(table.replace("H100 80GB HBM3", "H100 80G...   "))
+    assert changes(tmp_path / "table", DATA / "h100/smi/job.json") == []
