@@ -96,7 +96,7 @@ Json::Object gpu_report_json(const std::string& host, const GpuTestReport& gpu) 
 
 std::optional<double> optional_number(const Json& object, std::string_view key) {
   const auto number = number_at(object, key);
-  if (!object[key].is_null() && !(number && std::abs(*number) < 1e15)) refuse_key(key, "a number under 10^15");
+  if (!object[key].is_null() && (!number || std::abs(*number) >= 1e15)) refuse_key(key, "a number under 10^15");
   return number;
 }
 

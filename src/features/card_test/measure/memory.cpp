@@ -37,7 +37,7 @@ struct SharedResult {
 
 SharedResult sweep_shared_memory(Session& session) {
   Card& card = session.card;
-  const cuda::Kernel kernel = card.kernel("memory", "sweep_shared");
+  cuda::Kernel kernel = card.kernel("memory", "sweep_shared");
   SharedResult result{card.allow_all_shared_memory(kernel)};
   Grid grid{0, sweep_threads, result.bytes};
   grid.blocks = card.multiprocessors() * card.blocks_per_multiprocessor(kernel, grid);
