@@ -64,7 +64,7 @@ def test_the_xml_has_the_real_ones_elements_and_says_the_same_or_nothing():
         list(leaves(ElementTree.fromstring(text))) for text in (smi("-q", "-x"), (SMI / "job.xml").read_text())
     )
     assert [path for path, _ in ours] == [path for path, _ in real]
-    moving = re.compile(r"timestamp|_temp$|temp_tlimit$|_draw|_util$|gpu/clocks/|event_reason|bar1_memory_usage/used")
+    moving = re.compile(r"timestamp|_temp$|temp_tlimit$|_draw|_util$|gpu/clocks/|event_reason")
     # nvidia-smi's XML leaves these out on a card whose CSV has them.
     absent_in_real = re.compile(r"platformInfo|fabric")
     figure = re.compile(r"[\d.]+|(Not )?Active|^\w{3} \w{3} +")

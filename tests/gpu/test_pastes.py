@@ -17,9 +17,9 @@ MOVING = re.compile(
 FIELDS = "index,name,uuid,pci.bus_id,driver_version,compute_cap,memory.total,memory.used,power.limit,compute_mode"
 
 
-@pytest.fixture(params=["idle", "job"])
+@pytest.fixture(scope="module", params=["idle", "job"])
 def load(request):
-    """The job stays until the module ends, so the idle tests come first."""
+    """The job stays until the module ends, and pytest runs all the idle tests first."""
     return request.getfixturevalue("job") if request.param == "job" else None
 
 
@@ -50,11 +50,13 @@ def leaves(text):
     return [(node.tag, (node.text or "").strip()) for node in ElementTree.fromstring(text).iter() if not len(node)]
 
 
-def check_table():
+@pytest.mark.usefixtures("load")
+def test_the_table_byte_for_byte():
     assert without_moving_readings(ours()) == without_moving_readings(real())
 
 
-def check_xml():
+@pytest.mark.usefixtures("load")
+def test_the_xml_says_the_same_or_nothing():
     theirs = re.sub(r"(?s)<supported_clocks>.*?</supported_clocks>", "<supported_clocks/>", real("-q", "-x"))
     moving = re.compile(r"timestamp|_temp$|temp_tlimit$|_draw|_util$|_clock$|event_reason|_state$")
     for (tag, text), (real_tag, real_text) in zip(leaves(ours("-q", "-x")), leaves(theirs), strict=True):
@@ -62,7 +64,8 @@ def check_xml():
         assert text == real_text or "N/A" in (text, real_text) or moving.search(tag), tag
 
 
-def check_reading_back(folder):
+@pytest.mark.usefixtures("load")
+def test_each_form_reads_back_to_the_live_values(tmp_path):
     live = document("snapshot")["gpus"]
     forms = {
         "table": real(),
@@ -72,11 +75,11 @@ def check_reading_back(folder):
     }
     forms |= {"topo": real("topo", "-m"), "list": real("-L")}
     for name, text in forms.items():
-        (folder / name).write_text(text)
-    (folder / "all.gz").write_bytes(gzip.compress("".join(forms.values()).encode()))
+        (tmp_path / name).write_text(text)
+    (tmp_path / "all.gz").write_bytes(gzip.compress("".join(forms.values()).encode()))
     least = {"table": 15, "q": 90, "xml": 90, "csv": 10, "topo": 2, "list": 3, "all.gz": 90}
     for name, count in least.items():
-        for gpu, truth in zip(document("snapshot", "--from", folder / name)["gpus"], live, strict=True):
+        for gpu, truth in zip(document("snapshot", "--from", tmp_path / name)["gpus"], live, strict=True):
             read = {key: value for key, value in gpu.items() if value is not None and truth.get(key) is not None}
             names = {key for key, value in read.items() if not isinstance(value, list | dict)} - {"host"}
             assert len(names) >= count, name
@@ -85,10 +88,3 @@ def check_reading_back(folder):
                 assert read[key] == truth[key] or (slack and abs(read[key] - truth[key]) < slack), (name, key)
             if "processes" in read:
                 assert [p["pid"] for p in read["processes"]] == sorted(p["pid"] for p in truth["processes"]), name
-
-
-@pytest.mark.usefixtures("load")
-def test_each_form(tmp_path):
-    check_table()
-    check_xml()
-    check_reading_back(tmp_path)

@@ -202,6 +202,8 @@ std::string cell(const Gpu& gpu, FieldId id, Units units) {
   const auto reading = gpu.reading(id);
   if (!reading) return absent_cell(gpu, id, reading.error());
 
+  // It rounds every size up but this one.
+  if (id == field("bar1.used")) return with_unit(std::to_string(*as<std::int64_t>(reading) >> 20), "MiB", units);
   if (row.kind.unit == Unit::bytes) return mebibytes(as<std::int64_t>(reading), units);
   if (const auto* flag = std::get_if<bool>(&*reading)) {
     const FlagWords& words = *row_for(id, flag_spellings);
