@@ -310,6 +310,7 @@ def test_a_bug_report_in_gzip_members_of_which_the_last_is_cut(tmp_path):
         ("\n".join(bug_report_sections()[:2]), "bug report, but shows no GPU"),
         (TABLE[:500], "ends before the first GPU"),
         ("[ 1.0] NVRM: loading NVIDIA UNIX x86_64 Kernel Module  550.54.14\n", "reports no fault"),
+        ("name, memory.total [MiB]\n", "no whole row"),
         ("Tesla T4, 15360 MiB, 0 %\n", "no header"),
         ("name, index\nAda Lovelace was here, 1x\n", "neither a snapshot"),
         ("\x7fELF\x02\x01\x01\0\0\0", "binary data"),

@@ -27,6 +27,7 @@ constexpr std::pair<std::string_view, std::string_view> lookalikes[] = {
     {"NVSMI LOG", "it has the top of 'nvidia-smi -q', and ends before the first GPU"},
     {"NVRM:", "it is a kernel log in which NVIDIA's driver reports no fault, and a log names no GPU model"},
     {"NVIDIA Corporation", "it mentions an NVIDIA card, but has none of nvidia-smi's output"},
+    {" [MiB]", "it has a header of nvidia-smi's CSV, but no whole row of a GPU under it"},
     {" MiB, ", "it may be the CSV of nvidia-smi, but has no header that names its fields"},
     {dump_end_mark, "the dump's start is missing"},
     {"DOCTYPE nvidia_smi_log", "the dump is cut short"},
