@@ -7,12 +7,18 @@
 #include "model/redact.hpp"
 #include "model/usage.hpp"
 #include "output/readings.hpp"
+#include "sources/remote/address.hpp"
 
 namespace gpuscope {
 namespace {
 
 /// A shorter pause is part of the work, as while a job loads its data.
 constexpr double shortest_idle_shown = 60;
+
+std::string_view provenance_of(const Machine& machine) {
+  if (machine.origin != Origin::measured) return name_of(machine.origin, origin_names);
+  return machine.recording.empty() || remote::is_address(machine.recording) ? "" : "a recording";
+}
 
 std::string_view kind_of(const Workload& workload) {
   if (!workload.job.value_or("").empty()) return "A Slurm job";
@@ -40,11 +46,10 @@ class HostWriter {
     const Machine& machine = host_.machine;
     const auto first = std::ranges::find_if(machine.gpus, &Gpu::answers);
     const auto version = [&](FieldId id) { return first == machine.gpus.end() ? "" : plain_text(*first, id); };
-    const bool is_real = machine.origin == Origin::measured;
     return Json::Object{
         {"name", host_.source.empty() ? machine.host : host_.source},
         {"error", host_.error ? Json(host_.error->message) : Json()},
-        {"provenance", is_real ? "" : name_of(machine.origin, origin_names)},
+        {"provenance", provenance_of(machine)},
         {"driver", version(field("driver_version"))},
         {"cuda", version(field("cuda_version"))},
         {"findings", findings_json()},
@@ -105,7 +110,13 @@ class HostWriter {
     if (!gpu.answers()) return std::string(to_string(*reason_for_state(gpu)));
     if (!gpu.instances.empty()) return counted(gpu.instances.size(), "MIG instance");
     if (gpu.health() > Health::ok) return plain_text(gpu, field("health.findings"));
-    return !host_.is_free(gpu) && usage_of(gpu) ? "by a process that cannot be seen from here" : "";
+    if (host_.is_free(gpu)) return "";
+    if (usage_of(gpu)) return "by a process that cannot be seen from here";
+    const auto waits_for_it = [&](const Holder& waiter) {
+      return std::ranges::count(waiter.uuids, plain_text(gpu, field("uuid"))) != 0;
+    };
+    const auto& waiting = host_.machine.waiting;
+    return waiting && std::ranges::any_of(*waiting, waits_for_it) ? "kept for the queue" : "";
   }
 
   [[nodiscard]] Json unit_json(const WatchedGpu& watched, const Gpu& gpu) const {

@@ -1,7 +1,10 @@
+#include <gpuscope/fleet.hpp>
+
 #include "base/text.hpp"
 #include "cli/print_machines.hpp"
 #include "features/metrics/posix/service.hpp"
 #include "features/metrics/posix/snapshot_request.hpp"
+#include "sources/remote/address.hpp"
 
 namespace gpuscope::cli {
 namespace {
@@ -61,14 +64,29 @@ MetricsOptions metrics_options_of(const Arguments& arguments) {
   return options;
 }
 
-std::vector<serve::Host> hosts_of(const Arguments& arguments) { return {{"", system_of(arguments)}}; }
+std::vector<serve::Host> hosts_of(const Arguments& arguments) {
+  if (!names_hosts(arguments)) return {{.system = system_of(arguments)}};
+  std::vector<serve::Host> hosts;
+  std::map<std::string, int> uses_of_name;
+  for (const std::string& source : arguments.values(from_option)) {
+    for (const auto& [name, system] : must(fleet_hosts({&source, 1}, options_of(arguments)))) {
+      // The name is a label, by which the series of two hosts must differ.
+      const int uses = ++uses_of_name[name];
+      hosts.push_back({.source = uses == 1 ? name : formatted("{} ({})", name, uses),
+                       .system = system,
+                       .is_remote = remote::is_address(source)});
+    }
+  }
+  if (hosts.empty()) fail(bad_input("--from names no machine"));
+  return hosts;
+}
 
 serve::Schedule schedule_of(const Arguments& arguments, const MetricsOptions& metrics) {
   using namespace std::chrono_literals;
   serve::Schedule schedule{.hosts = hosts_of(arguments),
                            .request = metrics_request(metrics),
                            .interval = arguments.duration(interval_option).value_or(5s),
-                           .timeout = arguments.duration(timeout_option).value_or(Options().timeout),
+                           .timeout = options_of(arguments).timeout,
                            .cuda_probe_interval = arguments.duration(probe_cuda_option),
                            .once = arguments.has(once_option)};
   if (schedule.interval < 100ms) fail(bad_input("--interval must be at least 100ms"));
@@ -89,7 +107,7 @@ int write_once(const Arguments& arguments, const serve::Schedule& schedule, serv
   serve::sample_once(schedule, site);
   const auto hosts = site.observations();
   const std::optional<Error>& first_error = hosts.front()->error;
-  const bool is_alone = hosts.size() == 1;
+  const bool is_alone = hosts.front()->source.empty();
   if (is_alone && first_error && first_error->kind == ErrorKind::bad_input) fail(failure(*first_error));
   write_output(arguments, site.metrics_with_timestamp());
   if (is_alone && first_error) fail(failure(*first_error));

@@ -2,6 +2,7 @@
 
 #include <gpuscope/sampler.hpp>
 #include <map>
+#include <set>
 #include <thread>
 
 #include "base/text.hpp"
@@ -26,12 +27,14 @@ Json machine_message(const Machine& machine) {
   };
   return Json::Object{{"snapshot", snapshot_json(machine, Commands::with_arguments)},
                       {"findings", json_array(machine.findings, finding_json)},
-                      {"warnings", machine.warnings}};
+                      {"warnings", machine.warnings},
+                      {"recording", machine.recording}};
 }
 
 Result<Machine> parse_machine_message(const Json& message) {
   auto machine = parse_snapshot(message["snapshot"]);
   if (!machine) return machine;
+  machine->recording = *message["recording"].as<std::string>();
   machine->warnings.clear();
   for (const Json& warning : *message["warnings"].as<Json::Array>()) {
     machine->warnings.push_back(*warning.as<std::string>());
@@ -88,16 +91,27 @@ Request fixed_facts_request(const Selection& selection) {
   return request;
 }
 
-void send_xids(const Machine& machine, std::map<std::int64_t, nvml::XidListener>& listeners, const Sender& sender) {
-  for (const Gpu& gpu : machine.gpus) {
-    const auto index = gpu.get<"index">();
-    if (index && gpu.get<"state">() && gpu.answers()) listeners.try_emplace(*index, *index);
+class XidForwarder {
+ public:
+  /// Sends each GPU's new Xids, and an empty list when it starts to listen for them.
+  void forward(const Machine& sample, const Sender& sender) {
+    for (const Gpu& gpu : sample.gpus) {
+      const auto index = gpu.get<"index">();
+      if (index && gpu.get<"state">() && gpu.answers()) listeners_.try_emplace(*index, *index);
+    }
+    for (auto& [index, listener] : listeners_) {
+      const auto codes = listener.collect(os::deadline_after(xid_timeout));
+      if (!codes) continue;
+      const bool is_first = announced_.insert(index).second;
+      if (is_first || !codes->empty())
+        sender.send({{"gpu", index}, {"xids", Json::Array(codes->begin(), codes->end())}});
+    }
   }
-  for (auto& [index, listener] : listeners) {
-    const auto codes = listener.collect(os::deadline_after(xid_timeout));
-    if (codes) sender.send({{"gpu", index}, {"xids", Json::Array(codes->begin(), codes->end())}});
-  }
-}
+
+ private:
+  std::map<std::int64_t, nvml::XidListener> listeners_;
+  std::set<std::int64_t> announced_;
+};
 
 Result<void> sample_live_machine(const Schedule& schedule, const Sender& sender) {
   const System& system = schedule.hosts.front().system;
@@ -107,7 +121,7 @@ Result<void> sample_live_machine(const Schedule& schedule, const Sender& sender)
     sender.send({{"facts", machine_message(*facts)}});
   }
   Sampler sampler(system, schedule.request, schedule.interval);
-  std::map<std::int64_t, nvml::XidListener> listeners;
+  XidForwarder xids;
   std::optional<CudaProbe> probe;
   if (schedule.cuda_probe_interval) probe.emplace(system.options(), *schedule.cuda_probe_interval);
   while (true) {
@@ -118,23 +132,28 @@ Result<void> sample_live_machine(const Schedule& schedule, const Sender& sender)
     if (probe) probe->add_outcome(*sample, schedule.request.selection.ignored_findings);
     sender.send_sample(*sample);
     if (schedule.once) return {};
-    send_xids(*sample, listeners, sender);
+    // To listen keeps NVML open, and so a laptop's GPU awake.
+    if (!system.options().no_wake) xids.forward(*sample, sender);
   }
 }
 
 // A recording or another host gives all that it has for the price of a part.
-void sample_other_host(const Schedule& schedule, const Sender& sender) {
+void sample_other_hosts(const Schedule& schedule, std::span<const std::size_t> hosts,
+                        const os::Worker::Report& report) {
   Request request = Request::everything();
   request.selection = schedule.request.selection;
-  while (true) {
+  while (!hosts.empty()) {
     const auto started = std::chrono::steady_clock::now();
-    const auto sample = schedule.hosts[sender.host].system.read(request);
-    if (!sample) {
-      sender.send_failure(sample.error());
-    } else if (sample->has_dead_driver()) {
-      sender.send_failure({ErrorKind::no_driver, "its driver shows no GPU"}, *sample);
-    } else {
-      sender.send_sample(*sample);
+    for (const std::size_t host : hosts) {
+      const Sender sender{report, host};
+      const auto sample = schedule.hosts[host].system.read(request);
+      if (!sample) {
+        sender.send_failure(sample.error());
+      } else if (sample->has_dead_driver()) {
+        sender.send_failure({ErrorKind::no_driver, "its driver shows no GPU"}, *sample);
+      } else {
+        sender.send_sample(*sample);
+      }
     }
     if (schedule.once) return;
     std::this_thread::sleep_until(started + schedule.interval);
@@ -148,12 +167,17 @@ Result<Json> sample_hosts(const Schedule& schedule, const os::Worker::Report& re
     if (!ended) sender.send_failure(ended.error(), explain_failure(ended.error(), schedule).evidence);
     return Json();
   }
-  // A thread for each, so that a dead host delays no other.
+  // Each remote host has a thread, so that a dead one delays no other.
   std::vector<std::jthread> threads;
-  threads.reserve(schedule.hosts.size());
+  std::vector<std::size_t> recordings;
   for (std::size_t host = 0; host < schedule.hosts.size(); ++host) {
-    threads.emplace_back([&, host] { sample_other_host(schedule, {report, host}); });
+    if (schedule.hosts[host].is_remote) {
+      threads.emplace_back([&, host] { sample_other_hosts(schedule, {&host, 1}, report); });
+    } else {
+      recordings.push_back(host);
+    }
   }
+  sample_other_hosts(schedule, recordings, report);
   threads.clear();
   return Json();
 }

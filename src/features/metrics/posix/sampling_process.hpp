@@ -10,6 +10,7 @@ namespace gpuscope::serve {
 struct Host {
   std::string source;  ///< As in Observation
   System system;       ///< Not yet asked anything: only children open the driver
+  bool is_remote = false;
 };
 
 /// What to sample, and how often.
