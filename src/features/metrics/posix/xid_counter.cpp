@@ -22,7 +22,8 @@ void XidCounter::add_log(std::span<const Xid> entries, double now) {
     tallies_.try_emplace({xid.bus_id, xid.code});
   }
   for (auto& [key, tally] : tallies_) {
-    if (tally.samples_to_pair > 0 && --tally.samples_to_pair == 0) tally.only_logged = tally.only_events = 0;
+    if (tally.samples_to_pair > 0) --tally.samples_to_pair;
+    if (tally.samples_to_pair == 0) tally.only_logged = tally.only_events = 0;
     const auto [times, last_seen] = logged[key];
     std::int64_t new_lines = times - tally.in_log;
     // The log has dropped its oldest lines, so only the time tells of a new one.
