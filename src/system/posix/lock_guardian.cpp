@@ -12,9 +12,9 @@ namespace gpuscope::lock_folder {
 namespace {
 
 void close_from(int first) {
-#ifdef SYS_close_range
-  if (syscall(SYS_close_range, first, ~0U, 0) == 0) return;
-#endif
+  // The same on x86-64 and Arm. The packages are built with headers from before Linux 5.9, which lack its name.
+  constexpr long close_range_call = 436;
+  if (syscall(close_range_call, first, ~0U, 0) == 0) return;
   constexpr int usual_limit = 1024;
   for (int number = first; number < usual_limit; ++number) close(number);
 }
