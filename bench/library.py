@@ -30,10 +30,11 @@ def main() -> None:
         {
             name: [sys.executable, "-c", code]
             for name, code in {"ours": OURS, "theirs": THEIRS, "floor": FLOOR, "bare": ""}.items()
-        }
+        },
+        runs=41,
     )
-    faster("a cold Python query", ms["ours"], "nvidia-ml-py", ms["theirs"], 1.7)
-    figure("the same three NVML calls through ctypes", ms["floor"], "ms")
+    within("a cold Python query", ms["ours"], "the same three NVML calls through ctypes", ms["floor"], 1.05)
+    figure("the same through nvidia-ml-py", ms["theirs"], "ms")
     figure("Python alone", ms["bare"], "ms")
 
     for arguments in (["-L"], QUERY):

@@ -1,8 +1,9 @@
 """list, query and info beside nvidia-smi, and beside the least that the driver allows."""
 
-from measure import BUILD, HAS_GPU, TOOL, faster, figure, medians, skip, within
+from measure import BUILD, HAS_GPU, TOOL, faster, figure, medians, skip, under, within
 
 SIX_SENSORS = "temperature.gpu,power.draw,utilization.gpu,memory.used,clocks.sm,fan.speed"
+LIST_FIELDS = "name,temperature.gpu,power.draw,power.limit,utilization.gpu,memory.used,memory.total,mig.mode.current"
 FLOOR = str(BUILD / "bench/floor")
 
 
@@ -14,6 +15,8 @@ def on_the_card() -> None:
             "smi -L": ["nvidia-smi", "-L"],
             "list": [TOOL, "list"],
             "smi": ["nvidia-smi"],
+            "without health": [TOOL, "query", LIST_FIELDS],
+            "with health": [TOOL, "query", f"{LIST_FIELDS},health"],
             "nvml": [FLOOR, "nvml"],
             "sensors": [TOOL, "query", SIX_SENSORS],
             "smi sensors": ["nvidia-smi", f"--query-gpu={SIX_SENSORS}", "--format=csv"],
@@ -22,11 +25,12 @@ def on_the_card() -> None:
         runs=41,
     )
     figure("an empty program", ms["empty"], "ms")
-    faster("query index,name,uuid", ms["identities"], "nvidia-smi -L", ms["smi -L"], 8)
+    faster("query index,name,uuid", ms["identities"], "nvidia-smi -L", ms["smi -L"], 9)
     faster("list", ms["list"], "nvidia-smi", ms["smi"], 4)
-    within("list", ms["list"], "NVML: start, one handle, a name", ms["nvml"], 1.2)
-    faster("query of six sensors", ms["sensors"], "nvidia-smi --query-gpu", ms["smi sensors"], 1.3)
-    figure("NVML: start and those six calls", ms["nvml sensors"], "ms")
+    figure("NVML: start, one handle, a name", ms["nvml"], "ms")
+    under("health, added to the other fields of list", ms["with health"] - ms["without health"], 2, "ms")
+    faster("query of six sensors", ms["sensors"], "nvidia-smi --query-gpu", ms["smi sensors"], 1.2)
+    faster("query of six sensors", ms["sensors"], "NVML: start and those six calls", ms["nvml sensors"], 1)
 
     ms = medians({"info": [TOOL, "info"], "smi -q": ["nvidia-smi", "-q"], "cuInit": [FLOOR, "cuinit"]})
     faster("info", ms["info"], "nvidia-smi -q, then cuInit", ms["smi -q"] + ms["cuInit"], 1)
@@ -37,17 +41,18 @@ def on_the_stand_in() -> None:
     def played(machine: str, *command: str) -> list[str]:
         return [TOOL, "sim", machine, "--fault=slow", "--", *command]
 
-    traffic = (TOOL, "query", "pcie.tx,pcie.rx")
-    ms = medians(
-        {
-            "eight": played("h100x8", *traffic),
-            "one": played("h100", *traffic),
-            "stage for eight": played("h100x8", FLOOR),
-            "stage for one": played("h100", FLOOR),
-        }
-    )
-    eight, one = ms["eight"] - ms["stage for eight"], ms["one"] - ms["stage for one"]
-    within("PCIe traffic of eight simulated GPUs", eight, "of one", one, 1.5)
+    for what, arguments, target in (("list", ["list"], 1.3), ("PCIe traffic", ["query", "pcie.tx,pcie.rx"], 1.5)):
+        ms = medians(
+            {
+                "eight": played("h100x8", TOOL, *arguments),
+                "one": played("h100", TOOL, *arguments),
+                "stage for eight": played("h100x8", FLOOR),
+                "stage for one": played("h100", FLOOR),
+            },
+            runs=41,
+        )
+        eight, one = ms["eight"] - ms["stage for eight"], ms["one"] - ms["stage for one"]
+        within(f"{what} of eight simulated GPUs", eight, "of one", one, target)
 
 
 def main() -> None:

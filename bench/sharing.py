@@ -125,7 +125,7 @@ def main() -> None:
     subprocess.run([TOOL, "pick", "--wait=5s"], check=True, stdout=subprocess.DEVNULL)  # Until earlier load has faded.
     measure_owners("this machine", [])
     times = medians({"run": [TOOL, "run", "--", "true"], "true": ["true"]})
-    under("run, added to a command", times["run"] - times["true"], 30, "ms")
+    under("run, added to a command", times["run"] - times["true"], 27, "ms")
     with_peer = importlib.util.find_spec("nvitop") is not None
     if with_peer:
         times = medians({"pick": [TOOL, "pick"], "nvisel": [*NVISEL, "-n", "1"]}, runs=5)

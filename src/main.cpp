@@ -7,8 +7,9 @@
   EVERYWHERE(info) \
   EVERYWHERE(query) \
   EVERYWHERE(fields) \
-  EVERYWHERE(ps) \
   EVERYWHERE(topo) \
+  EVERYWHERE(snapshot) \
+  EVERYWHERE(diff) \
   EVERYWHERE(check) \
   EVERYWHERE(inspect) \
   EVERYWHERE(arch) \
@@ -16,12 +17,11 @@
   EVERYWHERE(plan_fft) \
   EVERYWHERE(pick) \
   POSIX(run) \
+  EVERYWHERE(ps) \
   EVERYWHERE(doctor) \
   EVERYWHERE(test) \
   POSIX(top) \
   EVERYWHERE(watch) \
-  EVERYWHERE(snapshot) \
-  EVERYWHERE(diff) \
   POSIX(serve) \
   EVERYWHERE(slurm_gres) \
   EVERYWHERE(k8s_labels) \

@@ -31,13 +31,30 @@ typedef enum gpuscope_status {
   GPUSCOPE_NO_GPU = 6,
   GPUSCOPE_NO_MATCH = 7, /* Too few GPUs match, or are free */
   GPUSCOPE_SYSTEM_ERROR = 8,
-  GPUSCOPE_NO_READING = 9, /* The last error is the bare reason, such as "not supported" */
+  GPUSCOPE_NO_READING = 9, /* See gpuscope_last_reason(). The last error is that reason in words */
   GPUSCOPE_NULL_ARGUMENT = 10,
   GPUSCOPE_SHORT_BUFFER = 11, /* The size that is needed has been stored */
   GPUSCOPE_UNKNOWN_FIELD = 12,
   GPUSCOPE_WRONG_TYPE = 13,
   GPUSCOPE_NO_SUCH_GPU = 14
 } gpuscope_status;
+
+/* Why a field has no reading. Later releases may add more at the end. */
+typedef enum gpuscope_reason {
+  GPUSCOPE_REASON_NONE, /* The last failure was of another kind */
+  GPUSCOPE_REASON_NOT_SUPPORTED,
+  GPUSCOPE_REASON_NO_PERMISSION,
+  GPUSCOPE_REASON_GPU_LOST,
+  GPUSCOPE_REASON_TIMED_OUT,
+  GPUSCOPE_REASON_IMPLAUSIBLE,
+  GPUSCOPE_REASON_NOT_RECORDED,
+  GPUSCOPE_REASON_DRIVER_TOO_OLD,
+  GPUSCOPE_REASON_DRIVER_ERROR,
+  GPUSCOPE_REASON_ASLEEP,
+  GPUSCOPE_REASON_HIDDEN, /* CUDA does not show this GPU to this process */
+  GPUSCOPE_REASON_NO_CUDA,
+  GPUSCOPE_REASON_INSUFFICIENT_POWER
+} gpuscope_reason;
 
 typedef enum gpuscope_type {
   GPUSCOPE_BOOLEAN,
@@ -72,11 +89,14 @@ enum {
   GPUSCOPE_FULL_COMMANDS = 8, /* Keep the processes' arguments */
   GPUSCOPE_LAUNCH = 16,       /* Also run the test kernel */
   GPUSCOPE_PTX = 32,          /* Add PTX for the newest target */
-  GPUSCOPE_SHARE = 64         /* A GPU that is in use will do */
+  GPUSCOPE_SHARE = 64,        /* A GPU that is in use will do */
+  GPUSCOPE_SENSORS = 128      /* Also compare what changes all the time */
 };
 
 typedef struct gpuscope_system gpuscope_system;
 typedef struct gpuscope_device gpuscope_device;
+typedef struct gpuscope_fleet gpuscope_fleet;
+typedef struct gpuscope_sampler gpuscope_sampler;
 typedef struct gpuscope_reservation gpuscope_reservation;
 
 GPUSCOPE_API const char* gpuscope_release(void);
@@ -85,6 +105,7 @@ GPUSCOPE_API const char* gpuscope_release(void);
 GPUSCOPE_API const char* gpuscope_last_error(void);
 GPUSCOPE_API int gpuscope_last_driver_code(void);
 GPUSCOPE_API const char* gpuscope_last_driver_name(void);
+GPUSCOPE_API gpuscope_reason gpuscope_last_reason(void);
 
 /* For text that is returned through a char**. Like the other functions that free, it takes NULL. */
 GPUSCOPE_API void gpuscope_free(char* text);
@@ -108,15 +129,64 @@ GPUSCOPE_API gpuscope_status gpuscope_keep_capable(const int* ordinals, size_t c
 GPUSCOPE_API gpuscope_status gpuscope_open_live(double timeout_seconds, unsigned flags, gpuscope_system** system);
 /* A snapshot, an `nvidia-smi -q -x` dump, or a shipped machine such as "h100". */
 GPUSCOPE_API gpuscope_status gpuscope_open_recording(const char* source, gpuscope_system** system);
+/* Whatever `--from` takes, http://HOST and ssh://HOST too, or with NULL this machine. Flags: NO_WAKE. */
+GPUSCOPE_API gpuscope_status gpuscope_open(const char* source, double timeout_seconds, unsigned flags,
+                                           gpuscope_system** system);
 /* Imaginary GPUs, such as "sm_80,sm_120" or "T4", to check and plan for. */
 GPUSCOPE_API gpuscope_status gpuscope_open_targets(const char* targets, gpuscope_system** system);
-/* Its devices stay usable. */
+/* From the text that gpuscope_snapshot() gives. */
+GPUSCOPE_API gpuscope_status gpuscope_open_snapshot(const char* json, gpuscope_system** system);
+/* The same machine and driver, with another timeout. Close both. */
+GPUSCOPE_API gpuscope_status gpuscope_with_timeout(const gpuscope_system* system, double timeout_seconds,
+                                                   gpuscope_system** other);
+/* Its devices and samplers stay usable. */
 GPUSCOPE_API void gpuscope_close(gpuscope_system* system);
 
 /* Flags: REDACT, FULL_COMMANDS. */
 GPUSCOPE_API gpuscope_status gpuscope_snapshot(const gpuscope_system* system, unsigned flags, char** json);
 /* A function of NVML or of the CUDA driver API, for calls that gpuscope does not wrap. */
 GPUSCOPE_API gpuscope_status gpuscope_symbol(const gpuscope_system* system, const char* name, void** address);
+
+/* ---- Questions about a whole machine. The JSON is that of the command of the same name, `selection` may be NULL,
+ * and `fields` are joined by commas. */
+
+/* The fields that mention a word, or with NULL all of them. */
+GPUSCOPE_API gpuscope_status gpuscope_fields(const char* word, char** json);
+GPUSCOPE_API gpuscope_status gpuscope_query(const gpuscope_system* system, const gpuscope_selection* selection,
+                                            const char* fields, char** json);
+GPUSCOPE_API gpuscope_status gpuscope_topo(const gpuscope_system* system, const gpuscope_selection* selection,
+                                           char** json);
+/* `count` gets the number of differences, and `json` may be NULL. Flags: SENSORS. */
+GPUSCOPE_API gpuscope_status gpuscope_diff(const gpuscope_system* before, const gpuscope_system* after,
+                                           const gpuscope_selection* selection, unsigned flags, size_t* count,
+                                           char** json);
+
+/* Reads again and again, on a schedule that does not drift. A sampler serves one thread at a time. */
+GPUSCOPE_API gpuscope_status gpuscope_sampler_open(const gpuscope_system* system, const gpuscope_selection* selection,
+                                                   const char* fields, double interval_seconds,
+                                                   gpuscope_sampler** sampler);
+/* Sleeps until the next sample is due, and gives it as one line of `gpuscope watch --json`. */
+GPUSCOPE_API gpuscope_status gpuscope_sampler_next(gpuscope_sampler* sampler, char** json);
+/* How long that sleep would be. */
+GPUSCOPE_API double gpuscope_sampler_seconds_left(const gpuscope_sampler* sampler);
+GPUSCOPE_API void gpuscope_sampler_free(gpuscope_sampler* sampler);
+
+/* ---- Fleets. A source may also be a folder of recordings, and each host has the timeout to itself. */
+
+/* These ask all hosts side by side. The JSON is the tool's, in which hosts that did not answer are "unreachable". What
+ * the tool says of files that it cannot read is under "unreadable". */
+GPUSCOPE_API gpuscope_status gpuscope_query_fleet(const char* const* sources, size_t count, double timeout_seconds,
+                                                  const gpuscope_selection* selection, const char* fields, char** json);
+GPUSCOPE_API gpuscope_status gpuscope_doctor_fleet(const char* const* sources, size_t count, double timeout_seconds,
+                                                   const gpuscope_selection* selection, int64_t expected_gpus,
+                                                   gpuscope_health* health, char** json);
+
+/* For any other question, a system for each machine. The name lives as long as the fleet, the system until closed. */
+GPUSCOPE_API gpuscope_status gpuscope_open_fleet(const char* const* sources, size_t count, double timeout_seconds,
+                                                 gpuscope_fleet** fleet, size_t* size);
+GPUSCOPE_API gpuscope_status gpuscope_fleet_machine(const gpuscope_fleet* fleet, size_t position, const char** name,
+                                                    gpuscope_system** system);
+GPUSCOPE_API void gpuscope_fleet_free(gpuscope_fleet* fleet);
 
 /* ---- Devices */
 

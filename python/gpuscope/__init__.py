@@ -4,8 +4,6 @@ Listing GPUs leaves CUDA uninitialised, so a later fork is safe. Only `cache.l2`
 `snapshot()` initialise it.
 """
 
-from ._card_test import test
-from ._compatibility import arch, check, inspect
 from ._errors import (
     BadInput,
     DriverError,
@@ -19,12 +17,44 @@ from ._errors import (
     UnknownField,
 )
 from ._gpu import Gpu
-from ._health import doctor
 from ._library import library as _library
-from ._machine import current, gpu, gpus, snapshot
-from ._sharing import Reservation, pick, reservations, reserve
+from ._machine import Machine, current, fleet, gpu, gpus
+from ._version import Version
 
 __version__: str = _library.gpuscope_release().decode()
+
+# The rest is imported when it is first used, since a short script spends more time importing than asking.
+_LATER = {
+    "_card_test": ("test",),
+    "_compatibility": ("arch", "check", "inspect"),
+    "_health": ("doctor",),
+    "_queries": ("Sampler", "diff", "fields", "query", "snapshot", "topo"),
+    "_sharing": ("Reservation", "pick", "reservations", "reserve"),
+}
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from . import types as types
+    from ._card_test import test
+    from ._compatibility import arch, check, inspect
+    from ._health import doctor
+    from ._queries import Sampler, diff, fields, query, snapshot, topo
+    from ._sharing import Reservation, pick, reservations, reserve
+else:
+
+    def __getattr__(name: str) -> object:
+        from importlib import import_module
+
+        if name == "types":
+            return import_module(".types", __name__)
+        for module, names in _LATER.items():
+            if name in names:
+                return globals().setdefault(name, getattr(import_module("." + module, __name__), name))
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+    def __dir__() -> "list[str]":
+        return [*__all__, "__version__", "types"]
+
 
 __all__ = [
     "BadInput",
@@ -33,22 +63,30 @@ __all__ = [
     "DriverTimeout",
     "Error",
     "Gpu",
+    "Machine",
     "NoDriver",
     "NoGpu",
     "NoMatch",
     "NoSuchGpu",
     "Reservation",
+    "Sampler",
     "UnknownField",
+    "Version",
     "arch",
     "check",
     "current",
+    "diff",
     "doctor",
+    "fields",
+    "fleet",
     "gpu",
     "gpus",
     "inspect",
     "pick",
+    "query",
     "reservations",
     "reserve",
     "snapshot",
     "test",
+    "topo",
 ]

@@ -4,24 +4,17 @@ from __future__ import annotations
 
 import ctypes
 
-from ._library import c_optional, call_for_json
+from ._library import c_list, c_selection, call_for_json
 from ._machine import system
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Iterable
-    from typing import Any
+    from collections.abc import Callable
+
+    from . import types
+    from ._library import Words
 
 _Progress = ctypes.CFUNCTYPE(ctypes.c_int, ctypes.c_char_p, ctypes.c_double, ctypes.c_void_p)
-
-
-class _Selection(ctypes.Structure):
-    _fields_ = (
-        ("gpus", ctypes.c_char_p),
-        ("where", ctypes.c_char_p),
-        ("ignore", ctypes.c_char_p),
-        ("visible", ctypes.c_int),
-    )
 
 
 class _Options(ctypes.Structure):
@@ -34,20 +27,16 @@ class _Options(ctypes.Structure):
     )
 
 
-def _c_list(items: Iterable[int | str] | int | str) -> bytes | None:
-    return c_optional(str(items) if isinstance(items, (int, str)) else ",".join(map(str, items)) or None)
-
-
 def test(
-    gpus: Iterable[int | str] | int | str = (),
+    gpus: Words = (),
     where: str | None = None,
     *,
-    only: Iterable[str] | str = (),
+    only: Words = (),
     duration: float = 0,
     force: bool = False,
-    ignore: Iterable[str] | str = (),
+    ignore: Words = (),
     progress: Callable[[str, float], object] | None = None,
-) -> dict[str, Any]:
+) -> types.CardTestReport:
     """Tests the GPUs, and gives the JSON of `gpuscope test`, whose "verdict" is pass, slow, fail or incomplete.
 
     `gpus` are indexes, UUIDs or bus ids; none is all. `duration` adds that many seconds at full power. `progress` is
@@ -66,13 +55,12 @@ def test(
             raised.append(error)
         return still_wanted and not raised
 
-    selection = _Selection(_c_list(gpus), c_optional(where), _c_list(ignore))
-    options = _Options(_c_list(only), duration, force, _Progress(on_progress))
-    arguments = (system(None), ctypes.byref(selection), ctypes.byref(options), ctypes.byref(ctypes.c_int()))
+    options = _Options(c_list(only), duration, force, _Progress(on_progress))
+    arguments = (system(None), c_selection(gpus, where, ignore), ctypes.byref(options), ctypes.byref(ctypes.c_int()))
     # Ctrl-C cannot interrupt a C call, so the call waits on another thread.
     with ThreadPoolExecutor(1) as thread:
         try:
-            report = thread.submit(call_for_json, "test", *arguments).result()
+            report: types.CardTestReport = thread.submit(call_for_json, "test", *arguments).result()
         finally:
             still_wanted = False
     if raised:

@@ -32,13 +32,14 @@ _EXCEPTIONS = {
     14: _errors.NoSuchGpu,
 }
 
-VISIBLE, REDACT, FULL_COMMANDS, LAUNCH, PTX, SHARE = 2, 4, 8, 16, 32, 64
+NO_WAKE, VISIBLE, REDACT, FULL_COMMANDS, LAUNCH, PTX, SHARE, SENSORS = 1, 2, 4, 8, 16, 32, 64, 128
 
 _FILE = "libgpuscope.dll" if os.name == "nt" else "libgpuscope.so.1"
 library = ctypes.CDLL(os.environ.get("GPUSCOPE_LIBRARY") or os.path.join(os.path.dirname(__file__), _FILE))
 library.gpuscope_release.restype = ctypes.c_char_p
 library.gpuscope_last_error.restype = ctypes.c_char_p
 library.gpuscope_last_driver_name.restype = ctypes.c_char_p
+library.gpuscope_sampler_seconds_left.restype = ctypes.c_double
 library.gpuscope_reservation_devices.restype = ctypes.c_char_p
 
 
@@ -58,7 +59,7 @@ def c_list(items: Words) -> bytes | None:
     return c_text(str(items) if isinstance(items, (int, str)) else ",".join(map(str, items))) or None
 
 
-class _Selection(ctypes.Structure):
+class Selection(ctypes.Structure):
     _fields_ = (
         ("gpus", ctypes.c_char_p),
         ("where", ctypes.c_char_p),
@@ -68,7 +69,13 @@ class _Selection(ctypes.Structure):
 
 
 def c_selection(gpus: Words = (), where: str | None = None, ignore: Words = (), visible: bool = False) -> object:
-    return ctypes.byref(_Selection(c_list(gpus), c_optional(where), c_list(ignore), visible))
+    return ctypes.byref(Selection(c_list(gpus), c_optional(where), c_list(ignore), visible))
+
+
+def c_texts(texts: Iterable[str | os.PathLike[str]]) -> tuple[object, ctypes.c_size_t]:
+    """An array and its length."""
+    encoded = [c_text(text) for text in texts]
+    return (ctypes.c_char_p * len(encoded))(*encoded), ctypes.c_size_t(len(encoded))
 
 
 def c_integer(number: int, least: int = -(2**63)) -> ctypes.c_int64:
@@ -103,11 +110,10 @@ def call_for_text(name: str, *arguments: object) -> str:
         library.gpuscope_free(text)
 
 
-def call_for_json(name: str, *arguments: object) -> dict[str, Any]:
+def call_for_json(name: str, *arguments: object) -> Any:
     import json
 
-    document: dict[str, Any] = json.loads(call_for_text(name, *arguments))
-    return document
+    return json.loads(call_for_text(name, *arguments))
 
 
 def call_for_flag(name: str, *arguments: object) -> bool:

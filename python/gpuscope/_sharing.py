@@ -7,27 +7,23 @@ import ctypes
 import os
 
 from ._gpu import Gpu
-from ._library import SHARE, Handle, c_integer, c_optional, call_for_json, call_for_text, library
+from ._library import SHARE, Handle, Selection, c_integer, c_list, c_optional, call_for_json, call_for_text, library
 from ._machine import gpu, gpus, system
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Sequence
-    from typing import Any
 
-    from ._machine import Path
+    from . import types
+    from ._machine import Source
 
 _VARIABLE = "CUDA_VISIBLE_DEVICES"
-
-
-class _Selection(ctypes.Structure):
-    _fields_ = (*((name, ctypes.c_char_p) for name in ("gpus", "where", "ignore")), ("visible", ctypes.c_int))
 
 
 class _PickOptions(ctypes.Structure):
     _fields_ = (
         ("count", ctypes.c_size_t),
-        ("selection", _Selection),
+        ("selection", Selection),
         ("flags", ctypes.c_uint),
         ("memory", ctypes.c_int64),
         ("allowed", ctypes.c_char_p),
@@ -126,8 +122,7 @@ class Reservation:
 
 
 def _options(count: int, where: str | None, share: bool, memory: int | None, ignore: Sequence[str]) -> _PickOptions:
-    ignored = ignore if isinstance(ignore, str) else ",".join(ignore)
-    selection = _Selection(where=c_optional(where), ignore=c_optional(ignored or None))
+    selection = Selection(where=c_optional(where), ignore=c_list(ignore))
     declared = 0 if memory is None else c_integer(memory, 1).value
     return _PickOptions(c_integer(count, 0).value, selection, SHARE * share, declared)
 
@@ -204,6 +199,7 @@ def reserve(
         still_wanted.value = 0
 
 
-def reservations(source: Path | None = None) -> dict[str, Any]:
+def reservations(source: Source = None) -> types.Reservations:
     """Under "reservations" those who hold GPUs, and under "waiting" the queue, as `gpuscope list --json` gives them."""
-    return call_for_json("reservations", system(source))
+    found: types.Reservations = call_for_json("reservations", system(source))
+    return found

@@ -5,6 +5,7 @@
 #include <mutex>
 #include <thread>
 
+#include "common/real_costs.hpp"
 #include "os/environment.hpp"
 #include "os/files.hpp"
 #include "os/fork.hpp"
@@ -14,16 +15,6 @@
 
 namespace gpuscope::sim {
 namespace {
-
-// Microseconds, measured on an idle H100 with driver 580. Other calls take under half a millisecond.
-constexpr std::pair<std::string_view, int> real_costs[] = {{"nvmlInit_v2", 19'000},
-                                                           {"nvmlDeviceGetPcieThroughput", 21'000},
-                                                           {"nvmlShutdown", 2'200},
-                                                           {"nvmlDeviceValidateInforom", 70'000},
-                                                           {"cuInit", 140'000},
-                                                           {"nvmlDeviceGetTotalEnergyConsumption", 2'750},
-                                                           {"nvmlDeviceGetMaxClockInfo", 1'200},
-                                                           {"nvmlDeviceGetProcessUtilization", 2'500}};
 
 // What the 450 series lacks.
 constexpr std::string_view newer_calls[] = {"MemoryInfo_v2", "Processes_v",    "EventReasons",
@@ -91,10 +82,7 @@ bool Play::admit(std::string_view function, std::optional<std::size_t> gpu) cons
   if (faults.has("crash", gpu, function)) crash();
   // It comes back to life if the fault is taken away.
   while (play()->faults.has("hang", gpu, function)) std::this_thread::sleep_for(std::chrono::milliseconds(50));
-  for (const auto& [name, microseconds] : real_costs) {
-    if (name == function && faults.has("slow", gpu))
-      std::this_thread::sleep_for(std::chrono::microseconds(microseconds));
-  }
+  if (faults.has("slow", gpu)) std::this_thread::sleep_for(real_cost(function, gpu));
   return !faults.has("fail", gpu, function);
 }
 

@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "sources/recorded/snapshot.hpp"
+#include "base/text.hpp"
 #include "system/parse_selection.hpp"
 
 namespace gpuscope::c {
@@ -13,6 +13,7 @@ struct LastFailure {
   char message[4096];
   char driver_name[96];
   int driver_code;
+  gpuscope_reason reason;
 };
 thread_local LastFailure last_failure;
 
@@ -32,13 +33,23 @@ void refuse(const Error& error) {
   throw StatusError{static_cast<gpuscope_status>(static_cast<int>(error.kind) + 1), error};
 }
 
+void refuse(Reason reason) {
+  static_assert(static_cast<int>(Reason::insufficient_power) + 1 == GPUSCOPE_REASON_INSUFFICIENT_POWER,
+                "the reasons follow Reason");
+  throw StatusError{GPUSCOPE_NO_READING,
+                    {{}, std::string(to_string(reason))},
+                    static_cast<gpuscope_reason>(static_cast<int>(reason) + 1)};
+}
+
 gpuscope_status guarded(std::initializer_list<const void*> required, const std::function<void()>& body) noexcept {
   if (std::ranges::count(required, nullptr) != 0) return record(GPUSCOPE_NULL_ARGUMENT, "a required pointer is NULL");
   try {
     body();
     return GPUSCOPE_OK;
   } catch (const StatusError& refusal) {
-    return record(refusal.status, refusal.error.message, refusal.error.driver_code, refusal.error.driver_name);
+    record(refusal.status, refusal.error.message, refusal.error.driver_code, refusal.error.driver_name);
+    last_failure.reason = refusal.reason;
+    return refusal.status;
   } catch (const std::exception& error) {
     return record(GPUSCOPE_SYSTEM_ERROR, error.what());
   }
@@ -48,6 +59,12 @@ FieldId field_named(std::string_view name) {
   const auto id = parse_field(name);
   if (!id) refuse(GPUSCOPE_UNKNOWN_FIELD, id.error().message);
   return *id;
+}
+
+std::vector<Column> columns_named(std::string_view names) {
+  std::vector<Column> columns;
+  for (const auto name : split(names, ',')) columns.push_back({std::string(trim(name)), field_named(name)});
+  return columns;
 }
 
 Condition condition_of(const char* text) { return text != nullptr ? need(Condition::parse(text)) : Condition(); }
@@ -91,4 +108,5 @@ const char* gpuscope_release() { return gpuscope::release().data(); }  // NOLINT
 const char* gpuscope_last_error() { return gpuscope::c::last_failure.message; }
 int gpuscope_last_driver_code() { return gpuscope::c::last_failure.driver_code; }
 const char* gpuscope_last_driver_name() { return gpuscope::c::last_failure.driver_name; }
+gpuscope_reason gpuscope_last_reason() { return gpuscope::c::last_failure.reason; }
 void gpuscope_free(char* text) { delete[] text; }

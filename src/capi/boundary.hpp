@@ -5,7 +5,7 @@
 #include <functional>
 #include <gpuscope/system.hpp>
 
-#include "base/json.hpp"
+#include "sources/recorded/snapshot.hpp"
 
 struct gpuscope_system : gpuscope::System {};
 struct gpuscope_device : gpuscope::Device {};
@@ -16,10 +16,12 @@ namespace gpuscope::c {
 struct StatusError {
   gpuscope_status status;
   Error error;
+  gpuscope_reason reason = GPUSCOPE_REASON_NONE;
 };
 
 [[noreturn]] void refuse(gpuscope_status status, std::string message);
 [[noreturn]] void refuse(const Error& error);
+[[noreturn]] void refuse(Reason reason);
 
 template <class T>
 T need(Result<T> result) {
@@ -31,6 +33,8 @@ T need(Result<T> result) {
 gpuscope_status guarded(std::initializer_list<const void*> required, const std::function<void()>& body) noexcept;
 
 [[nodiscard]] FieldId field_named(std::string_view name);
+/// From names joined by commas.
+[[nodiscard]] std::vector<Column> columns_named(std::string_view names);
 /// Null is no condition.
 [[nodiscard]] Condition condition_of(const char* text);
 /// Null is every GPU.

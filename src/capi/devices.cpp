@@ -17,7 +17,7 @@ Device device_named(const System& system, const std::string& reference) {
 
 Value value_of(const Device& device, FieldId id) {
   auto reading = need(device.sample({id})).reading(id);
-  if (!reading) refuse(GPUSCOPE_NO_READING, std::string(to_string(reading.error())));
+  if (!reading) refuse(reading.error());
   return std::move(*reading);
 }
 
@@ -27,12 +27,6 @@ Value value_of(const Device& device, const char* name, Type either, Type other) 
     refuse(GPUSCOPE_WRONG_TYPE, formatted("{} is of type {}", describe(id).name, name_of(type, type_names)));
   }
   return value_of(device, id);
-}
-
-std::vector<FieldId> fields_named(std::string_view names) {
-  std::vector<FieldId> ids;
-  for (const auto name : split(names, ',')) ids.push_back(field_named(name));
-  return ids;
 }
 
 // For the answers in one call. It is never closed, so that they cost little the second time.
@@ -97,6 +91,20 @@ GPUSCOPE_API gpuscope_status gpuscope_open_recording(const char* source, gpuscop
   return guarded({source, system}, [&] { *system = new gpuscope_system{need(System::recorded(source))}; });
 }
 
+GPUSCOPE_API gpuscope_status gpuscope_open(const char* source, double timeout_seconds, unsigned flags,
+                                           gpuscope_system** system) {
+  if (source == nullptr) return gpuscope_open_live(timeout_seconds, flags, system);
+  return guarded({system}, [&] {
+    *system = new gpuscope_system{need(System::recorded(source)).with_timeout(duration_of(timeout_seconds))};
+  });
+}
+
+GPUSCOPE_API gpuscope_status gpuscope_with_timeout(const gpuscope_system* system, double timeout_seconds,
+                                                   gpuscope_system** other) {
+  return guarded({system, other},
+                 [&] { *other = new gpuscope_system{system->with_timeout(duration_of(timeout_seconds))}; });
+}
+
 GPUSCOPE_API void gpuscope_close(gpuscope_system* system) { delete system; }
 
 GPUSCOPE_API gpuscope_status gpuscope_symbol(const gpuscope_system* system, const char* name, void** address) {
@@ -155,7 +163,7 @@ GPUSCOPE_API gpuscope_status gpuscope_get_text(const gpuscope_device* device, co
 GPUSCOPE_API gpuscope_status gpuscope_sample(const gpuscope_device* device, const char* fields,
                                              gpuscope_device** sample) {
   return guarded({device, fields, sample}, [&] {
-    const System frozen = System::of({.gpus = {need(device->sample(fields_named(fields)))}});
+    const System frozen = System::of({.gpus = {need(device->sample(ids_of(columns_named(fields))))}});
     *sample = new gpuscope_device{need(frozen.devices()).front()};
   });
 }
@@ -163,7 +171,7 @@ GPUSCOPE_API gpuscope_status gpuscope_sample(const gpuscope_device* device, cons
 GPUSCOPE_API gpuscope_status gpuscope_describe(const gpuscope_device* device, const char* fields, unsigned flags,
                                                char** json) {
   return guarded({device, fields, json}, [&] {
-    const auto ids = fields_named(fields);
+    const auto ids = ids_of(columns_named(fields));
     const Gpu gpu = need(device->sample(ids, {.instances = true, .processes = true, .fans = true, .owners = true}));
     const auto commands = (flags & GPUSCOPE_FULL_COMMANDS) != 0 ? Commands::with_arguments : Commands::program_only;
     hand_out(gpu_json(gpu, columns_of(ids), commands), json);

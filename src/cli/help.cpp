@@ -11,6 +11,14 @@ constexpr Example first_steps[] = {
     {"check ./build/app", "whether a program will run on them"},
     {"run -n 2 -- python train.py", "reserve two free GPUs for a command"},
     {"doctor", "why they do not work"},
+    {"doctor --from report.txt", "the same for what someone pasted: nvidia-smi's output, or a kernel log"},
+    {"test", "whether a machine that you have just rented is sound"},
+};
+
+/// Each heading stands over the named command and those that follow it.
+constexpr std::pair<std::string_view, std::string_view> headings[] = {
+    {"list", "What do I have?"},    {"check", "Will my program run on it?"},  {"pick", "Which one should I use?"},
+    {"doctor", "How is it doing?"}, {"export slurm-gres", "For other tools"},
 };
 
 Table two_columns() { return Table({{}, {"", Table::Fit::wrap}}, 2); }
@@ -28,6 +36,29 @@ std::string examples_text(std::string_view command, std::span<const Example> exa
   return help_section("Examples", text, style);
 }
 
+std::string commands_by_question(const Style& style) {
+  std::vector<std::pair<std::string_view, Table>> groups;
+  for (const Command* command : commands()) {
+    for (const auto& [first, heading] : headings) {
+      if (first == command->name) groups.emplace_back(heading, two_columns());
+    }
+    // Padded, so that the groups line up.
+    groups.back().second.add({formatted("{:<14}", command->name), command->summary});
+  }
+  std::string text;
+  for (const auto& [heading, table] : groups) text += help_section(heading, table.render(style), style);
+  return text;
+}
+
+std::string group_help(std::string_view group, const Style& style) {
+  Table names = two_columns();
+  for (const Command* command : commands()) {
+    if (command->name.starts_with(group)) names.add({command->name, command->summary});
+  }
+  return formatted("Usage: gpuscope {} COMMAND [OPTIONS]\n{}", group,
+                   help_section("Commands", names.render(style), style));
+}
+
 }  // namespace
 
 std::string option_usage(const Option& option) {
@@ -38,18 +69,12 @@ std::string option_usage(const Option& option) {
 }
 
 std::string general_help(std::string_view group, const Style& style) {
-  Table names = two_columns();
-  for (const Command* command : commands()) {
-    if (command->name.starts_with(group)) names.add({command->name, command->summary});
-  }
-  const std::string listing = help_section("Commands", names.render(style), style);
-  if (!group.empty()) return formatted("Usage: gpuscope {} COMMAND [OPTIONS]\n{}", group, listing);
-
+  if (!group.empty()) return group_help(group, style);
   Table statuses = two_columns();
   for (const auto& [status, meaning] : exit_meanings) statuses.add({std::to_string(status), meaning});
   return formatted(
       "{}.\n\nUsage: gpuscope [COMMAND] [OPTIONS]\n       gpuscope COMMAND --help\n       gpuscope --version\n{}{}{}",
-      wrapped(tagline, 0, style.width), listing, examples_text("", first_steps, style),
+      wrapped(tagline, 0, style.width), commands_by_question(style), examples_text("", first_steps, style),
       help_section("Exit status", statuses.render(style), style));
 }
 

@@ -13,7 +13,7 @@ inline constexpr std::pair<int, std::string_view> exit_meanings[] = {
     {Exit::no, "no: a check fails, no GPU matches, or a fault or difference was found"},
     {Exit::bad_usage, "bad usage or unreadable input"},
     {Exit::cannot_ask, "cannot ask: no driver, no GPU, or the driver failed or timed out"},
-    {Exit::cannot_tell, "cannot tell: there is no GPU code to judge"}};
+    {Exit::cannot_tell, "cannot tell: there is no GPU code to judge, or health is unknown"}};
 
 /// "-i, --gpu LIST"
 [[nodiscard]] std::string option_usage(const Option& option);

@@ -36,10 +36,4 @@ std::vector<Column> parse_columns(std::span<const std::string> lists) {
   return columns;
 }
 
-std::vector<FieldId> ids_of(std::span<const Column> columns) {
-  std::vector<FieldId> ids(columns.size());
-  std::ranges::transform(columns, ids.begin(), &Column::id);
-  return ids;
-}
-
 }  // namespace gpuscope::cli

@@ -54,6 +54,5 @@ enum class Scope { all, visible };
 [[nodiscard]] Selection selection_of(const Arguments& arguments, Scope scope = Scope::all);
 /// "name, memory.free", or several such words.
 [[nodiscard]] std::vector<Column> parse_columns(std::span<const std::string> lists);
-[[nodiscard]] std::vector<FieldId> ids_of(std::span<const Column> columns);
 
 }  // namespace gpuscope::cli

@@ -22,9 +22,7 @@ void write_output(const Arguments& arguments, const std::string& text) {
 }
 
 void print_readings(const Arguments& arguments, const LoadedMachines& loaded, std::vector<Column> columns) {
-  if (loaded.fleet && std::ranges::count(columns, field("host"), &Column::id) == 0) {
-    columns.insert(columns.begin(), {"host", field("host")});
-  }
+  if (loaded.fleet) columns = with_host(std::move(columns));
   const bool header = !arguments.has(no_header_option);
   switch (format_of(arguments)) {
     case Format::json: return print_json(readings_json(loaded.machines, columns));

@@ -18,7 +18,7 @@ def test_readings_have_their_types_and_reasons():
         (gpu,) = gpuscope.gpus("desktop", where="name~4090")
         readings = gpu.sample("power.draw", "sm.count", "cc", "name", "fan.speed")
         assert list(readings.values()) == [412, 128, "8.9", "NVIDIA GeForce RTX 4090", 64]
-        assert [type(value) for value in readings.values()] == [float, int, str, str, int]
+        assert [type(value) for value in readings.values()] == [float, int, gpuscope.Version, str, int]
         assert gpu.processes()[0]["command"] == "python train.py --epochs 90"
         card = gpuscope.gpu(0, "h100")
         assert card["ecc.mode.current"] is True
@@ -89,3 +89,91 @@ def test_a_reservation_lasts_for_its_block():
         raises(KeyboardInterrupt, gpuscope.reserve, 4, wait=True)
     """
     python(code, sim="h100x8")
+
+
+def test_a_gpu_compares_hashes_and_answers_in():
+    python(
+        """
+        first, second, third = gpuscope.gpus()
+        assert first == gpuscope.gpu(first["pci.bus_id"]) != second
+        assert len({*gpuscope.gpus(), *gpuscope.gpus(timeout=5)}) == 3 and third in gpuscope.gpus()
+        assert gpuscope.gpu(0, "desktop") == gpuscope.gpu(0, "desktop") != first, "a recording is not the card"
+        assert first != 0
+        card = gpuscope.gpu(0, "h100")
+        assert ["power.draw" in card, "fan.speed" in card, "no.such" in card, 0 in card] == [True, False, False, False]
+        assert card.get("fan.speed", 0) == 0
+        raises(TypeError, list, card).match("not iterable")
+        parent = gpuscope.gpu(0, "a100-mig")
+        assert len({parent, *(gpuscope.gpu(uuid, "a100-mig") for uuid in parent.instances())}) > 2
+        """,
+        sim="desktop",
+    )
+
+
+def test_a_gpu_travels_to_another_process(tmp_path):
+    python(
+        f"""
+        import json, multiprocessing, operator, pickle
+        path = "{tmp_path}/saved.json"
+        json.dump(gpuscope.snapshot("h100"), open(path, "w"))
+        sent = [*gpuscope.gpus(), gpuscope.gpu(0, path), gpuscope.gpu("0:1", "a100-mig")]
+        os.remove(path)
+        assert pickle.loads(pickle.dumps(sent)) == sent
+        with multiprocessing.get_context("spawn").Pool(1) as pool:
+            assert pool.map(operator.itemgetter("name"), sent) == [gpu["name"] for gpu in sent]
+        """,
+        sim="desktop",
+    )
+
+
+def test_a_capability_is_a_string_that_orders_as_a_version():
+    python("""
+        import json, pickle
+        new = gpuscope.Version("12.1")
+        assert new >= "8.0" and "8.0" < new and new > (12,) and new <= "12.1.0" and new < "12.10" and not new < "12.1"
+        capabilities = [gpu["cc"] for gpu in gpuscope.gpus("desktop")]
+        assert max([*capabilities, new]) == "12.1" and {"8.9": True}[max(capabilities)]
+        assert json.dumps(new) == '"12.1"' and pickle.loads(pickle.dumps(new)) > "9.0" and new.numbers == (12, 1)
+        assert gpuscope.query("cc", source="h100")["gpus"][0]["cc"] < "10.0"
+        raises(ValueError, new.__lt__, "sm_80").match("not a version")
+        raises(TypeError, new.__lt__, 8.0)
+    """)
+
+
+def test_a_timeout_ends_the_wait_for_a_hung_driver():
+    code = "raises(gpuscope.DriverTimeout, gpuscope.query, 'power.draw', timeout=0.2).match('200 ms|0.2 s')"
+    python(code, sim="h100", faults=["hang"])
+
+
+def test_a_sampler_gives_as_many_samples_as_asked_and_no_sooner():
+    python(
+        """
+        import time
+        start = time.monotonic()
+        samples = list(gpuscope.Sampler("index", "power.draw", interval=0.05, count=4, gpus=[0, 2]))
+        assert time.monotonic() - start >= 0.15
+        assert [[row["index"] for row in sample["gpus"]] for sample in samples] == [[0, 2]] * 4
+        raises(gpuscope.UnknownField, gpuscope.Sampler, "pwoer.draw")
+        raises(gpuscope.BadInput, gpuscope.Sampler, "name", interval=-1)
+        """,
+        sim="desktop",
+    )
+
+
+def test_a_fleet_keeps_going_past_a_bad_file(tmp_path):
+    python(f"""
+        import json
+        for name in ("h100", "desktop"):
+            json.dump(gpuscope.snapshot(name), open(f"{tmp_path}/{{name}}.json", "w"))
+        assert sorted(len(gpuscope.gpus(machine)) for machine in gpuscope.fleet("{tmp_path}")) == [1, 3]
+        answer = gpuscope.query("name", source=["{tmp_path}", "/no/such.json"])
+        assert len(answer["gpus"]) == 4 and "/no/such.json" in answer["unreadable"][0]
+        assert gpuscope.doctor(["h100", "/no/such.json"])["health"] == "unknown"
+        raises(gpuscope.BadInput, gpuscope.query, "name", source=[])
+    """)
+
+
+def test_the_package_runs_the_tool():
+    arguments = ("query", "cc", "--csv", "--no-header", "--from", "h100")
+    assert execute(sys.executable, "-m", "gpuscope", *arguments, env=PYTHON_PACKAGE).stdout == "9.0\n"
+    execute(sys.executable, "-m", "gpuscope", "no-such-command", env=PYTHON_PACKAGE, status=2)

@@ -1,7 +1,6 @@
-#include <gpuscope/difference.hpp>
-
 #include "base/text.hpp"
 #include "cli/load_machines.hpp"
+#include "features/snapshots/comparison.hpp"
 #include "model/names.hpp"
 #include "model/values.hpp"
 #include "output/csv.hpp"
@@ -10,43 +9,6 @@ namespace gpuscope::cli {
 namespace {
 
 constexpr Option sensors_option{"--sensors", "", "also compare what changes all the time, such as temperature"};
-
-constexpr std::string_view difference_names[] = {"gone", "added", "swapped", "changed", "rose"};
-
-bool any_gpu_has(const Machine& machine, FieldId id) {
-  return std::ranges::any_of(machine.gpus, [&](const Gpu& gpu) {
-    return gpu.reading(id) ||
-           std::ranges::any_of(gpu.instances, [&](const Gpu& part) { return bool(part.reading(id)); });
-  });
-}
-
-std::array<Machine, 2> read_both_sides(const Arguments& arguments, const DiffOptions& options) {
-  Request request{compared_fields(options), {.instances = true, .links = true}, selection_of(arguments)};
-  std::array<Machine, 2> sides;
-  const auto& names = arguments.operands;
-  for (std::size_t side = 0; side < sides.size(); ++side) {
-    if (names[side] == "live") continue;
-    const System system = must(System::recorded(names[side]));
-    sides[side] = must(system.with_timeout(options_of(arguments).timeout).read(request));
-  }
-  for (std::size_t side = 0; side < sides.size(); ++side) {
-    if (names[side] != "live") continue;
-    // CUDA is slow to start, and a dump has nothing to set beside its answers.
-    std::erase_if(request.fields,
-                  [&](FieldId id) { return initialises_cuda(id) && !any_gpu_has(sides[1 - side], id); });
-    sides[side] = must(system_of(arguments).read(request));
-  }
-  return sides;
-}
-
-Json difference_json(const Difference& difference) {
-  return Json::Object{{"change", name_of(difference.kind, difference_names)},
-                      {"gpu", difference.gpu},
-                      {"pci.bus_id", difference.bus_id.empty() ? Json() : difference.bus_id},
-                      {"field", difference.what},
-                      {"before", difference.before},
-                      {"after", difference.after}};
-}
 
 std::string exactly(const Reading<Value>& reading) { return reading ? to_string(*reading) : ""; }
 
@@ -109,8 +71,13 @@ std::string differences_text(std::vector<Difference> found, bool same_host) {
 int run_diff(const Arguments& arguments) {
   const Format format = format_of(arguments);
   const DiffOptions options{.sensors = arguments.has(sensors_option)};
-  const auto sides = read_both_sides(arguments, options);
-  const auto found = differences(sides[0], sides[1], options);
+  const auto side_named = [&](const std::string& name) {
+    return name == "live" ? system_of(arguments) : must(System::recorded(name)).with_timeout(options_of(arguments).timeout);
+  };
+  const System before = side_named(arguments.operands[0]);
+  const System after = side_named(arguments.operands[1]);
+  const Comparison comparison = must(compare_systems(before, after, selection_of(arguments), options));
+  const auto& [sides, found] = comparison;
   std::string labels;
   for (const Machine& side : sides) {
     for (const auto& warning : side.warnings) warn(formatted("{}: {}", side.host, warning));
@@ -119,12 +86,8 @@ int run_diff(const Arguments& arguments) {
     const std::string live_label = (side.recording.empty() ? "This machine" : printable(side.host)) + ", now";
     labels += formatted("{}  {}\n", &side == sides.data() ? "Before:" : "After: ", label.empty() ? live_label : label);
   }
-  auto document = json_header(sides);
   switch (format) {
-    case Format::json:
-      document.emplace_back("differences", json_array(found, difference_json));
-      print_json(std::move(document));
-      break;
+    case Format::json: print_json(comparison_json(comparison)); break;
     case Format::csv: print(differences_csv(found, !arguments.has(no_header_option))); break;
     case Format::text:
       print(formatted("{}\n{}", labels, differences_text(found, sides[0].host == sides[1].host)));

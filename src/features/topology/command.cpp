@@ -18,14 +18,9 @@ int run_topo(const Arguments& arguments) {
   const Format format = format_of(arguments);
   const bool dot = arguments.has(dot_option);
   if (dot && format != Format::text) fail(bad_input("choose one of --dot, --json and --csv"));
-  const LoadedMachines loaded = load_machines(arguments, {{std::begin(topology_fields), std::end(topology_fields)},
-                                                          {.links = true, .peers = true, .peer_access = true}});
+  const LoadedMachines loaded = load_machines(arguments, topology_request());
   if (format == Format::json) {
-    auto columns = columns_of(topology_fields);
-    if (loaded.fleet) columns.insert(columns.begin(), {"host", field("host")});
-    auto document = readings_json(loaded.machines, columns);
-    document.emplace_back("pairs", topology_pairs(loaded.machines));
-    print_json(std::move(document));
+    print_json(topology_json(loaded.machines, loaded.fleet));
   } else if (format == Format::csv) {
     print_csv(loaded.machines, pairs_csv(topology_pairs(loaded.machines), !arguments.has(no_header_option)));
   } else {

@@ -10,6 +10,9 @@
 namespace gpuscope {
 namespace {
 
+constexpr FieldId topology_fields[] = {field("index"),      field("name"),      field("uuid"),
+                                       field("pci.bus_id"), field("numa_node"), field("cpu_affinity")};
+
 // In the order of Peer::Path.
 constexpr std::string_view path_meanings[] = {"on one board",
                                               "PCIe, through one switch",
@@ -160,6 +163,18 @@ Json::Array topology_pairs(std::span<const Machine> machines) {
     }
   }
   return pairs;
+}
+
+Request topology_request() {
+  return {{std::begin(topology_fields), std::end(topology_fields)},
+          {.links = true, .peers = true, .peer_access = true}};
+}
+
+Json::Object topology_json(std::span<const Machine> machines, bool fleet) {
+  const auto columns = columns_of(topology_fields);
+  auto document = readings_json(machines, fleet ? with_host(columns) : columns);
+  document.emplace_back("pairs", topology_pairs(machines));
+  return document;
 }
 
 }  // namespace gpuscope

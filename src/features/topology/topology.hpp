@@ -5,8 +5,7 @@
 // How the GPUs of a machine connect.
 namespace gpuscope {
 
-inline constexpr FieldId topology_fields[] = {field("index"),      field("name"),      field("uuid"),
-                                              field("pci.bus_id"), field("numa_node"), field("cpu_affinity")};
+[[nodiscard]] Request topology_request();
 
 /// A matrix in nvidia-smi's abbreviations, peer access, and a legend of the abbreviations used.
 [[nodiscard]] std::string topology_matrix(const Machine& machine, const Style& style);
@@ -14,5 +13,6 @@ inline constexpr FieldId topology_fields[] = {field("index"),      field("name")
 [[nodiscard]] std::string topology_graph(const Machine& machine);
 /// A record for each ordered pair.
 [[nodiscard]] Json::Array topology_pairs(std::span<const Machine> machines);
+[[nodiscard]] Json::Object topology_json(std::span<const Machine> machines, bool fleet);
 
 }  // namespace gpuscope

@@ -19,6 +19,9 @@ struct Column {
   FieldId id;
 };
 [[nodiscard]] std::vector<Column> columns_of(std::span<const FieldId> ids);
+/// For a fleet: with the host first, unless it is among them.
+[[nodiscard]] std::vector<Column> with_host(std::vector<Column> columns);
+[[nodiscard]] std::vector<FieldId> ids_of(std::span<const Column> columns);
 
 /// Arguments may hold secrets.
 enum class Commands { program_only, with_arguments };

@@ -55,6 +55,18 @@ Json peer_json(const Peer& peer) {
 
 }  // namespace
 
+std::vector<FieldId> ids_of(std::span<const Column> columns) {
+  std::vector<FieldId> ids(columns.size());
+  std::ranges::transform(columns, ids.begin(), &Column::id);
+  return ids;
+}
+
+std::vector<Column> with_host(std::vector<Column> columns) {
+  if (std::ranges::count(columns, field("host"), &Column::id) == 0)
+    columns.insert(columns.begin(), {"host", field("host")});
+  return columns;
+}
+
 std::vector<Column> columns_of(std::span<const FieldId> ids) {
   std::vector<Column> columns;
   columns.reserve(ids.size());

@@ -1,0 +1,334 @@
+"""The shapes of the dictionaries that gpuscope returns, for a type checker. Later releases may add keys."""
+
+from typing import Any, Literal, Optional, TypedDict
+
+Origin = Literal["measured", "simulated", "described"]
+Health = Literal["ok", "warning", "unknown", "failed"]
+Verdict = Literal["runs", "jit", "fails", "unknown"]
+TestVerdict = Literal["pass", "slow", "fail", "incomplete", "skipped"]
+
+Row = dict[str, Any]
+"""One GPU's readings by field, with the reason for each None under "unavailable"."""
+
+
+class _Document(TypedDict):
+    schema: int
+    origin: Origin
+
+
+class Unreachable(TypedDict):
+    host: str
+    error: str
+
+
+class _FleetExtras(TypedDict, total=False):
+    unreachable: list[Unreachable]
+    unreadable: list[str]
+
+
+class _Answer(_Document, _FleetExtras):
+    live: bool
+
+
+_GpuIdentity = TypedDict(
+    "_GpuIdentity",
+    {
+        "host": Optional[str],
+        "index": Optional[int],
+        "mig.index": Optional[int],
+        "name": Optional[str],
+        "compute_cap": Optional[str],
+    },
+)
+
+
+# What do I have?
+
+
+class Field(TypedDict):
+    name: str
+    type: Literal["boolean", "integer", "real", "text", "version"]
+    unit: str
+    changes: str
+    section: str
+    alias: str
+    help: str
+    initialises_cuda: bool
+
+
+class Readings(_Answer):
+    gpus: list[Row]
+
+
+Pair = TypedDict(
+    "Pair",
+    {
+        "host": str,
+        "from": int,
+        "to": int,
+        "connection": Optional[str],
+        "nvlinks": Optional[int],
+        "switched": Optional[bool],
+        "path": Optional[str],
+        "peer_access": Optional[bool],
+    },
+)
+
+
+class Topology(Readings):
+    pairs: list[Pair]
+
+
+class _SnapshotExtras(TypedDict, total=False):
+    installation: dict[str, Any]
+    host_load: dict[str, Any]
+    reservations: list["Holder"]
+    waiting: list["Holder"]
+
+
+class Snapshot(_Document, _SnapshotExtras):
+    host: str
+    taken_at: Optional[str]
+    gpus: list[Row]
+
+
+Difference = TypedDict(
+    "Difference",
+    {
+        "change": Literal["gone", "added", "swapped", "changed", "rose"],
+        "gpu": str,
+        "pci.bus_id": Optional[str],
+        "field": str,
+        "before": Any,
+        "after": Any,
+    },
+)
+
+
+class Comparison(_Answer):
+    differences: list[Difference]
+
+
+# Will my program run on it?
+
+
+class _ImageExtras(TypedDict, total=False):
+    ptx_isa: str
+
+
+class Image(_ImageExtras):
+    kind: str
+    target: str
+    count: int
+
+
+class InspectedFile(TypedDict):
+    path: str
+    format: Optional[str]
+    images: list[Image]
+    relinkable: list[Image]
+    error: Optional[str]
+    needs: list[str]
+    toolkit: Optional[str]
+
+
+class Inspection(TypedDict):
+    schema: int
+    files: list[InspectedFile]
+    files_seen: int
+
+
+class Judgement(TypedDict):
+    verdict: Verdict
+    reason: str
+    fix: Optional[str]
+    note: Optional[str]
+
+
+class GpuJudgement(_GpuIdentity, Judgement):
+    pass
+
+
+class GpuCheck(GpuJudgement):
+    cuda_version: Optional[str]
+    requirement: Optional[Verdict]
+    launch: Optional[Verdict]
+
+
+class FileCheck(Judgement):
+    path: str
+    package: Optional[str]
+    gpus: list[GpuJudgement]
+
+
+class PackageCheck(Judgement):
+    name: str
+    version: Optional[str]
+
+
+class Problem(TypedDict):
+    id: str
+    package: Optional[str]
+    file: Optional[str]
+    message: str
+    fix: Optional[str]
+
+
+class CheckReport(_Document):
+    verdict: Verdict
+    gpus: list[GpuCheck]
+    files: list[FileCheck]
+    packages: list[PackageCheck]
+    problems: list[Problem]
+
+
+class _Plan(_GpuIdentity):
+    schema: int
+    unavailable: dict[str, str]
+
+
+class Occupancy(_Plan):
+    blocks_per_sm: int
+    occupancy: float
+    limited_by: list[str]
+    best_threads: int
+    best_occupancy: float
+
+
+_FreeMemory = TypedDict("_FreeMemory", {"memory.free": Optional[int]})
+
+
+class FftPlan(_Plan, _FreeMemory):
+    block: int
+    batch: int
+    input_bytes: int
+    output_bytes: int
+    forward_bytes: Optional[int]
+    inverse_bytes: Optional[int]
+    work_bytes: Optional[int]
+    total_bytes: Optional[int]
+    fits: Optional[bool]
+
+
+# Which one should I use?
+
+
+class _Workload(TypedDict):
+    user: Optional[str]
+    job: Optional[str]
+    pod: Optional[str]
+    pod_uid: Optional[str]
+    namespace: Optional[str]
+    container: Optional[str]
+
+
+_UsedMemory = TypedDict("_UsedMemory", {"memory.used": Optional[int]})
+_ProcessExtras = TypedDict(
+    "_ProcessExtras",
+    {
+        "mig.gpu_instance": int,
+        "mig.compute_instance": int,
+        "load": Optional[int],
+        "cpu_time": Optional[float],
+        "host_memory": Optional[int],
+        "unavailable": dict[str, str],
+    },
+    total=False,
+)
+
+
+class Process(_Workload, _UsedMemory, _ProcessExtras):
+    pid: int
+    program: Optional[str]
+    command: Optional[str]
+    compute: bool
+    graphics: bool
+    started_at: Optional[str]
+
+
+class Owner(_Workload):
+    running: bool
+    allocated: bool
+    reserved: bool
+
+
+class Holder(TypedDict):
+    uuids: list[str]
+    user: Optional[str]
+    pid: int
+    program: Optional[str]
+    since: Optional[str]
+    count: int
+    memory: Optional[int]
+    stopped: bool
+
+
+class Reservations(TypedDict):
+    schema: int
+    reservations: Optional[list[Holder]]
+    waiting: Optional[list[Holder]]
+
+
+# How is it doing?
+
+
+class Finding(TypedDict):
+    id: str
+    severity: Literal["note", "warning", "error"]
+    message: str
+    fix: str
+    host: str
+    gpu: Optional[int]
+
+
+_GpuFindings = TypedDict("_GpuFindings", {"health.findings": Optional[str]})
+
+
+class GpuHealth(_GpuFindings):
+    host: str
+    index: int
+    health: Optional[Health]
+
+
+class DoctorReport(_Answer):
+    health: Health
+    findings: list[Finding]
+    checked: list[str]
+    unchecked: list[str]
+    gpus: list[GpuHealth]
+
+
+class Outcome(TypedDict):
+    verdict: TestVerdict
+    reason: str
+
+
+class CardTest(Outcome):
+    id: str
+    measured: Optional[float]
+    expected: Optional[float]
+    unit: Optional[str]
+    seconds: float
+    figures: list[dict[str, Any]]
+    faults: list[dict[str, Any]]
+    hindrances: list[str]
+    samples: list[dict[str, Any]]
+
+
+class GpuTestReport(_GpuIdentity, Outcome):
+    uuid: Optional[str]
+    tests: list[CardTest]
+    health: Outcome
+    xids: list[int]
+    before: Row
+    after: Optional[Row]
+
+
+class CardTestReport(_Answer):
+    host: Optional[str]
+    taken_at: Optional[str]
+    verdict: TestVerdict
+    seconds: float
+    planted: Optional[str]
+    ignored: list[str]
+    gpus: list[GpuTestReport]

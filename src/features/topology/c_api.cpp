@@ -1,0 +1,18 @@
+#include "capi/boundary.hpp"
+#include "features/topology/topology.hpp"
+
+namespace gpuscope::c {
+extern "C" {
+
+GPUSCOPE_API gpuscope_status gpuscope_topo(const gpuscope_system* system, const gpuscope_selection* selection,
+                                           char** json) {
+  return guarded({system, json}, [&] {
+    Request request = topology_request();
+    request.selection = selection_from(selection);
+    const Machine machine = need(system->read(request));
+    hand_out(Json(topology_json({&machine, 1}, false)).dump(), json);
+  });
+}
+
+}  // extern "C"
+}  // namespace gpuscope::c
