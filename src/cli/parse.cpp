@@ -79,6 +79,11 @@ Arguments parse(const Command& command, std::vector<std::string> words) {
   parser.allow_extras()->allow_windows_style_options(false);
   std::vector<std::pair<Option, CLI::Option*>> declared;
   for (const Option& option : command.all_options()) declared.emplace_back(option, declare(parser, option));
+  for (const Option& option : command.all_options()) {
+    // CLI11 would take the next word for the value, as after --gpu=$UNSET.
+    if (std::ranges::count(words, formatted("{}=", option.long_name())) != 0)
+      fail(bad_input("{}= has no value", option.long_name()));
+  }
   try {
     std::ranges::reverse(words);
     parser.parse(words);

@@ -21,7 +21,7 @@ void check_slowdown(Report& report, const Gpu& gpu) {
   struct Cause {
     FieldId sign;
     Severity severity;
-    std::string_view warning;
+    std::string_view culprit;
     const char* fix;
   };
   constexpr const char* cool =
@@ -43,10 +43,7 @@ void check_slowdown(Report& report, const Gpu& gpu) {
                         reading_text(gpu, field("clocks.current.sm")), reading_text(gpu, field("clocks.max.sm")));
   }
   report.add(gpu, "throttled", cause->severity,
-             formatted("is slowed by {} ({}): it is at {} and runs at {} of {}", cause->warning,
-                       describe(cause->sign).name, reading_text(gpu, field("temperature.gpu")),
-                       reading_text(gpu, field("clocks.current.sm")), reading_text(gpu, field("clocks.max.sm"))),
-             cause->fix);
+             formatted("is slowed by {} ({}){}", cause->culprit, describe(cause->sign).name, figures), cause->fix);
 }
 
 // No GPU's limit for its memory is below this, so a cooler one need not be asked for its own.

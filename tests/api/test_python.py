@@ -141,8 +141,8 @@ def test_a_capability_is_a_string_that_orders_as_a_version():
 
 
 def test_a_timeout_ends_the_wait_for_a_hung_driver():
-    code = "raises(gpuscope.DriverTimeout, gpuscope.query, 'power.draw', timeout=0.2).match('200 ms|0.2 s')"
-    python(code, sim="h100", faults=["hang"])
+    code = "raises(gpuscope.DriverTimeout, gpuscope.query, 'power.draw', timeout=0.2).match('did not answer')"
+    python(code, sim="h100", faults=["hang"], timeout=9)  # The default is 10 s.
 
 
 def test_a_sampler_gives_as_many_samples_as_asked_and_no_sooner():

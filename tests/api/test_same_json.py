@@ -128,7 +128,7 @@ def test_a_wrong_shape_is_noticed():
     assert len(misfits([{"verdict": "pass"}], list[TYPES.Outcome])) == 1
 
 
-@pytest.mark.parametrize(("machine", "reason"), [("h100", TYPES.NOT_SUPPORTED), ("h100x8", "NOT_RECORDED")])
+@pytest.mark.parametrize(("machine", "reason"), [("h100", "NOT_SUPPORTED"), ("h100x8", "NOT_RECORDED")])
 def test_c_has_a_reason_as_an_enumeration(machine, reason):
     assert execute(BUILD / "c_answers", "reason", machine, "fan.speed").stdout == f"{reason}\n"
 
