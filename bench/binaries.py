@@ -1,4 +1,4 @@
-"""inspect, check and arch beside cuobjdump and __nvcc_device_query."""
+"""inspect, check and arch beside cuobjdump, unzip, tar and __nvcc_device_query."""
 
 from __future__ import annotations
 
@@ -7,7 +7,6 @@ import os
 import shutil
 import subprocess
 import tempfile
-import zipfile
 from pathlib import Path
 
 from measure import HAS_GPU, TOOL, faster, figure, medians, skip, under
@@ -28,19 +27,34 @@ def inspect_a_large_library() -> None:
     return faster("inspect libcublasLt", ms["ours"], "cuobjdump -lelf -lptx", ms["peer"], 100)
 
 
-def inspect_a_large_wheel() -> None:
-    if not CUBLAS_LT:
-        return skip("inspect a 1 GB wheel", "no cuBLAS")
-    with tempfile.NamedTemporaryFile(suffix=".whl") as wheel:
-        # Level 0 is still a deflate stream, and takes a second to write.
-        with zipfile.ZipFile(wheel.name, "w", zipfile.ZIP_DEFLATED, compresslevel=0) as archive:
-            for copy in range(10**9 // CUBLAS_LT.stat().st_size + 1):
-                archive.write(CUBLAS_LT, f"lib{copy}.so")
-        process = subprocess.Popen([TOOL, "inspect", wheel.name], stdout=subprocess.DEVNULL)
-        _, status, usage = os.wait4(process.pid, 0)
+def peak_memory_mib(command: list[str]) -> float:
+    process = subprocess.Popen(command, stdout=subprocess.DEVNULL)
+    _, status, usage = os.wait4(process.pid, 0)
     if status != 0:
-        raise RuntimeError("inspect could not read the wheel")
-    return under("peak memory of inspect on a 1 GB wheel", usage.ru_maxrss / 1024, 256, "MiB")
+        raise RuntimeError(f"{command} failed")
+    return usage.ru_maxrss / 1024
+
+
+def check_archives() -> None:
+    """Each holds one large library, so that a second core does not help."""
+    if not CUBLAS_LT:
+        return skip("check archives", "no cuBLAS")
+    library = CUBLAS_LT.resolve()
+    packers = {
+        "x.whl": (["zip", "-q", "-1"], ["unzip", "-tq"]),
+        "x.tar.gz": (["tar", "-I", "gzip -1", "-cf"], ["tar", "-tf"]),
+        "x.tar.zst": (["tar", "--zstd", "-cf"], ["tar", "-tf"]),
+        "x.tar": (["tar", "-cf"], ["tar", "-tf"]),
+    }
+    for name, (pack, peer) in packers.items():
+        with tempfile.TemporaryDirectory() as folder:
+            archive = f"{folder}/{name}"
+            subprocess.run([*pack, archive, library.name], cwd=library.parent, check=True)
+            ours = [TOOL, "check", archive, "--target", "sm_90"]
+            ms = medians({"ours": ours, "peer": [*peer, archive]}, 3)
+            faster(f"check cuBLASLt in {name}", ms["ours"], " ".join(peer), ms["peer"], 1)
+            under(f"peak memory of check on {name}", peak_memory_mib(ours), 256, "MiB")
+    return None
 
 
 def check_an_environment() -> None:
@@ -48,7 +62,7 @@ def check_an_environment() -> None:
     if not torch or not torch.origin:
         return skip("check a PyTorch environment", "no PyTorch")
     command = [TOOL, "check", str(Path(torch.origin).parents[1]), *([] if HAS_GPU else ["--from", "h100"])]
-    return under("check a PyTorch environment, warm", medians({"check": command}, 5)["check"], 1000, "ms")
+    return under("check a PyTorch environment, warm", medians({"check": command}, 5)["check"], 500, "ms")
 
 
 def on_the_card() -> None:
@@ -64,4 +78,4 @@ def main() -> None:
     on_the_card()
     inspect_a_large_library()
     check_an_environment()
-    inspect_a_large_wheel()
+    check_archives()

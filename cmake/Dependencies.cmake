@@ -11,6 +11,28 @@ foreach(header tl/expected.hpp fmt/core.h nlohmann/json.hpp CLI/CLI.hpp pugixml.
   target_include_directories(gpuscope_dependencies SYSTEM INTERFACE ${${variable}})
 endforeach()
 
+# Tar and its compressions. Only the readers that we call are linked, so libarchive's other dependencies are not needed.
+if(NOT WIN32)
+  find_path(GPUSCOPE_INCLUDE_archive archive_entry.h REQUIRED)
+  target_include_directories(gpuscope_dependencies SYSTEM INTERFACE ${GPUSCOPE_INCLUDE_archive})
+  foreach(library archive zstd lzma bz2)
+    find_library(GPUSCOPE_LIBRARY_${library} NAMES lib${library}.a ${library} REQUIRED)
+  endforeach()
+  # Debian's libbz2.a names the standard streams in a way that no shared library can link. It uses them only for what
+  # we never ask of it, so a copy of it gets three null pointers of ours instead.
+  set(bzip2 ${GPUSCOPE_LIBRARY_bz2})
+  if(bzip2 MATCHES "\\.a$")
+    set(bzip2 ${PROJECT_BINARY_DIR}/libbz2_without_streams.a)
+    if(${GPUSCOPE_LIBRARY_bz2} IS_NEWER_THAN ${bzip2})
+      execute_process(COMMAND ${CMAKE_OBJCOPY} --redefine-sym stdin=gpuscope_bzip2_stdin
+                              --redefine-sym stdout=gpuscope_bzip2_stdout --redefine-sym stderr=gpuscope_bzip2_stderr
+                              ${GPUSCOPE_LIBRARY_bz2} ${bzip2} COMMAND_ERROR_IS_FATAL ANY)
+    endif()
+  endif()
+  target_link_libraries(gpuscope_dependencies INTERFACE ${GPUSCOPE_LIBRARY_archive} ${GPUSCOPE_LIBRARY_zstd}
+                                                        ${GPUSCOPE_LIBRARY_lzma} ${bzip2})
+endif()
+
 foreach(library pugixml minizip z)
   find_library(GPUSCOPE_LIBRARY_${library} NAMES lib${library}.a ${library} REQUIRED)
   target_link_libraries(gpuscope_dependencies INTERFACE ${GPUSCOPE_LIBRARY_${library}})

@@ -6,6 +6,7 @@
 #include <filesystem>
 #include <functional>
 #include <gpuscope/version.hpp>
+#include <memory>
 #include <optional>
 #include <span>
 #include <string>
@@ -58,18 +59,69 @@ struct ContainerGroup {
   std::uint64_t bytes = 0;
 };
 
-/// The GPU code in one file, or in one member of a wheel. A static library counts as one file.
+/// What a user installs: a wheel, a conda or Debian package, or a container image.
+struct GPUSCOPE_API Package {
+  enum class Kind { wheel, conda, deb, image };
+
+  Kind kind = Kind::wheel;
+  std::string name;
+  std::string version;
+  std::optional<Version> cuda;            ///< That it says it was built for
+  bool is_nvidia_library = false;         ///< Such as cuBLAS, which comes with the packages that use it
+  std::string note;                       ///< Why it has no GPU code to judge, such as that it compiles as it runs
+  std::vector<std::string> requirements;  ///< Of an image: the values of NVIDIA_REQUIRE_CUDA and its like
+
+  /// "torch 2.11.0"
+  [[nodiscard]] std::string label() const { return version.empty() ? name : name + ' ' + version; }
+};
+
+/// What keeps a package or program from running, other than its GPU code.
+struct Problem {
+  enum class Kind { missing_library, missing_symbol, overwritten_files, cpu_only, wrong_platform, image_requirement };
+
+  Kind kind = Kind::missing_library;
+  std::string package;  ///< Its name; empty for a file that belongs to none
+  std::string file;
+  std::string message;
+  std::string fix;
+
+  friend bool operator==(const Problem&, const Problem&) = default;
+};
+
+/// Its id, such as "missing-library".
+[[nodiscard]] GPUSCOPE_API std::string_view to_string(Problem::Kind kind);
+
+/// Whether a file counts towards the verdict.
+enum class Use {
+  loaded,
+  variant,    ///< One of the package's files with the same `variant_group` is loaded, and any that runs will do
+  auxiliary,  ///< It is loaded, but its kernels serve a feature that few ask for. It counts if nothing else does
+  unused,     ///< Such as test data, and plug-ins that nothing links to
+};
+
+/// The GPU code in one file, or in one member of an archive. A static library counts as one file.
 struct GPUSCOPE_API CodeFile {
-  std::string path;         ///< In UTF-8; a member of a wheel is "name.whl/member"
-  std::string_view format;  ///< "elf", "pe", "coff", "archive", "fatbin", "cubin", "ptx", "zip"; empty if unknown
-  bool named = false;       ///< It was asked for, itself or as part of a wheel, and not just found in a folder
-  std::string problem;      ///< Why it could not be read, in which case it has no containers
+  std::string path;  ///< In UTF-8; a member of an archive is "name.whl/member"
+  std::string_view
+      format;           ///< "elf", "pe", "coff", "archive", "fatbin", "cubin", "ptx", "zip", "tar"...; empty if unknown
+  bool named = false;   ///< It was asked for, itself or as part of a wheel, and not just found in a folder
+  std::string problem;  ///< Why it could not be read, in which case it has no containers
 
   std::vector<ContainerGroup> containers;
   /// The relocatable code that `containers` was linked from. The driver can link it again for another GPU.
   std::vector<ContainerGroup> relinkable;
   /// The toolkit is at least this new. Empty where neither the machine code nor the libraries it needs tell.
   std::optional<Version> toolkit;
+
+  std::vector<std::string> needs;          ///< The CUDA libraries that it links to
+  std::shared_ptr<const Package> package;  ///< Null for a file that belongs to none
+  Use use = Use::loaded;
+  std::string variant_group;
+  std::string note;  ///< Why it does not count, or which optional library it lacks
+  std::vector<Problem> problems;
+
+  /// An entry of this format is no file, and stands for what is known of its package as a whole.
+  static constexpr std::string_view package_format = "package";
 };
 
 struct ImageCount {
@@ -82,14 +134,14 @@ struct ImageCount {
 [[nodiscard]] GPUSCOPE_API std::string_view to_string(ImageKind kind);
 
 struct Inspection {
-  /// Every file that was named, and from folders and wheels those that hold GPU code or cannot be read.
+  /// Every file that was named, and from folders and archives those that hold GPU code or cannot be read.
   std::vector<CodeFile> files;
   std::uint64_t files_seen = 0;
 };
 
 struct InspectProgress {
   enum class Unit { files, bytes };
-  Unit unit;  ///< First the files are read; then wheels are inflated, which is counted in bytes
+  Unit unit;  ///< First the files are read; then archives are inflated, which is counted in bytes
   std::uint64_t done;
   std::uint64_t total;
 };
@@ -97,12 +149,23 @@ struct InspectProgress {
 /// Called from any thread, but never from two at once.
 using InspectObserver = std::function<void(const InspectProgress&)>;
 
-/// Finds the GPU code in files, wheels and folders, on all cores. Nothing is loaded or run. A path that cannot be read
-/// becomes a file with a `problem`, and the rest are still read.
+/// Finds the GPU code in files, archives and folders, on all cores. Nothing is loaded or run. A path that cannot be
+/// read becomes a file with a `problem`, and the rest are still read.
 [[nodiscard]] GPUSCOPE_API Inspection inspect(std::span<const std::filesystem::path> paths,
                                               const InspectObserver& observer = {});
 
-/// The same for a file in memory. Its name is used in the result, and to recognise PTX.
+struct LoadOptions {
+  /// The files are to run on this machine, so a lone program must find its libraries here, and be for this CPU.
+  bool on_this_machine = true;
+  InspectObserver observer;
+};
+
+/// As inspect(), but for a verdict: it also finds the libraries that the files need, as the system's loader would, and
+/// the problems of their packages. Still nothing is loaded or run.
+[[nodiscard]] GPUSCOPE_API Inspection inspect_as_loaded(std::span<const std::filesystem::path> paths,
+                                                        const LoadOptions& options = {});
+
+/// As inspect(), for a file in memory. Its name is used in the result, and to recognise PTX.
 [[nodiscard]] GPUSCOPE_API Inspection inspect(std::span<const std::uint8_t> bytes, const std::string& name);
 
 }  // namespace gpuscope

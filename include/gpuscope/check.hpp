@@ -55,6 +55,9 @@ struct GpuCheck {
 struct PlatformCheck {
   Platform platform;
   std::vector<Judgement> files;  ///< One for each of CheckReport::files
+  std::vector<PackageJudgement> packages;
+  std::vector<Problem> problems;
+  Judgement whole;
 };
 
 struct CheckReport {

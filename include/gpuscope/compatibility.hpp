@@ -38,13 +38,32 @@ struct Platform {
   Capability capability;
   std::optional<Version> cuda;  ///< The newest CUDA that the driver runs. If empty, it is taken to be new enough.
   JitSettings jit;
+  // Only the requirements of an image look at these two.
+  std::optional<Version> driver;
+  bool geforce = false;
 
   friend bool operator==(const Platform&, const Platform&) = default;
 };
 
 [[nodiscard]] GPUSCOPE_API Judgement judge(const CodeFile& file, const Platform& platform);
 
-/// One failing file fails them all. Unknown files count only if all are unknown.
+struct PackageJudgement {
+  std::shared_ptr<const Package> package;
+  Judgement judgement;
+};
+
+struct Assessment {
+  Judgement whole;
+  std::vector<Judgement> files;  ///< One for each file. One that does not count is never worse than unknown
+  std::vector<PackageJudgement> packages;
+  std::vector<Problem> problems;
+};
+
+/// One problem, or one failing file that is loaded, fails the whole. Otherwise one such file that cannot be read makes
+/// it unknown. Other unknown files count only if all are unknown.
+[[nodiscard]] GPUSCOPE_API Assessment assess(std::span<const CodeFile> files, const Platform& platform);
+
+/// The `whole` of assess().
 [[nodiscard]] GPUSCOPE_API Judgement judge(std::span<const CodeFile> files, const Platform& platform);
 
 enum class BuildSyntax {

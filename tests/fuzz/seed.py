@@ -8,6 +8,7 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
 from binaries import IMAGES, assemble, library, make, wheel
 from harness import DATA, ROOT
+from made_up_packages import Symlink, container, docker_image, elf, oci_image, package, tar, write, zipped
 
 
 def folder(reader):
@@ -61,3 +62,26 @@ coff_object = assemble(folder("pe") / "kernel.obj", image, section=".nv_fatb", p
 make(mingw + "ld", "--shared", "--entry=0", "-o", folder("pe") / "kernel.dll", coff_object)
 make("ar", "rc", folder("archive") / "libkernel.a", elf_object, coff_object)
 wheel(folder("archive") / "kernel.whl", {"kernel.o": elf_object})
+
+cublas = elf(soname="libcublas.so.12", defines=("cublasCreate",))
+module = elf(container("80 p80", payload=8), needs=("libcublas.so.12",), text=("libcudart.so.12",), rpath="$ORIGIN")
+files = package("app-1.0", {"app/_C.so": module, "app/libcublas.so.12": cublas})
+layers = (files | {"lib": Symlink("app")}, {"app/.wh._C.so": ""})
+requirement = "cuda>=12.4 brand=tesla,driver>=535,driver<536"
+archives = {
+    "app.whl": zipped(files),
+    "app.tar.gz": tar(files | {"info/index.json": '{"name": "app"}'}, "gz"),
+    "docker.tar": tar(docker_image(*layers, variables=[f"NVIDIA_REQUIRE_CUDA={requirement}"])),
+    "oci.tar": tar(oci_image(*layers)),
+}
+write(folder("containers"), archives)
+write(folder("excerpt"), {"module.so": module, "library.so": cublas})
+write(folder("elf"), {"module.so": module, "library.so": cublas})
+metadata = {
+    "RECORD": files["app-1.0.dist-info/RECORD"],
+    "conda": '{"name": "app", "version": "1", "files": ["lib/libapp.so"]}',
+    "control": "Package: app\nVersion: 1\n",
+    "requirement": requirement,
+    "cache": b"glibc-ld.so.cache1.1\1" + bytes(31) + b"H\0\0\0H" + bytes(15) + b"libx.so\0",
+}
+write(folder("package_metadata"), metadata)

@@ -2,7 +2,6 @@
 
 import collections
 import csv
-import importlib.util
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -104,14 +103,6 @@ def test_counts_equal_cuobjdumps_on_every_library_of_the_toolkit():
             if kind != "lto":
                 ours[file["path"]][kind, target.rstrip("f")] += count
     assert ours == {path: counts for path, counts in theirs.items() if counts}
-
-
-def test_a_working_pytorch_environment_passes():
-    torch = importlib.util.find_spec("torch") or pytest.skip("PyTorch is not installed")
-    environment = Path(torch.origin).parents[1]
-    execute(sys.executable, "-c", "import torch; assert torch.ones(2, device='cuda').sum() == 2")
-    assert len(document("check", environment)["files"]) > 10
-    gpuscope("check", environment, "--target", "sm_70", status=1)
 
 
 def test_the_launch_runs_and_leaves_a_busy_gpu_alone():

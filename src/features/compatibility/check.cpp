@@ -24,7 +24,12 @@ tl::expected<Platform, Judgement> platform_of(const Gpu& gpu, JitSettings jit) {
         Verdict::unknown, formatted("its compute capability has no reading ({})", to_string(capability.error()))});
   }
   const auto cuda = gpu.get<"cuda_version">();
-  return Platform{Capability::of(*capability), cuda ? std::optional(*cuda) : std::nullopt, jit};
+  const auto driver = gpu.get<"driver_version">();
+  return Platform{.capability = Capability::of(*capability),
+                  .cuda = cuda ? std::optional(*cuda) : std::nullopt,
+                  .jit = jit,
+                  .driver = driver ? std::optional(*driver) : std::nullopt,
+                  .geforce = gpu.get<"name">().value_or("").find("GeForce") != std::string::npos};
 }
 
 /// For a driver that the user gave. One that a real GPU answers through evidently supports it.
@@ -44,17 +49,26 @@ void check_files(GpuCheck& checked, const CheckOptions& options, CheckReport& re
     checked.files = platform.error();
     return;
   }
-  if (options.cuda) platform->cuda = options.cuda;
+  if (options.cuda) {
+    platform->cuda = options.cuda;
+    platform->driver = options.driver;
+  }
+  // GPUs that differ only in what an image may require are otherwise alike.
+  const auto has_requirements = [](const CodeFile& file) {
+    return file.package && !file.package->requirements.empty();
+  };
+  if (std::ranges::none_of(report.files, has_requirements))
+    *platform = {platform->capability, platform->cuda, platform->jit};
+
   const auto known = std::ranges::find(report.platforms, *platform, &PlatformCheck::platform);
   checked.platform = known - report.platforms.begin();
-  if (known != report.platforms.end()) {
-    checked.files = std::ranges::find(report.gpus, checked.platform, &GpuCheck::platform)->files;
-    return;
+  if (known == report.platforms.end()) {
+    auto [whole, files, packages, problems] = assess(report.files, *platform);
+    if (options.cuda) whole = driver_predates(*platform).value_or(whole);
+    report.platforms.push_back(
+        {*platform, std::move(files), std::move(packages), std::move(problems), std::move(whole)});
   }
-  PlatformCheck& added = report.platforms.emplace_back(PlatformCheck{*platform});
-  for (const CodeFile& file : report.files) added.files.push_back(judge(file, *platform));
-  checked.files = judge(report.files, *platform);
-  if (const auto too_old = options.cuda ? driver_predates(*platform) : std::nullopt) checked.files = too_old;
+  checked.files = report.platforms[*checked.platform].whole;
 }
 
 Judgement check_requirement(const Gpu& gpu, const Condition& condition) {
@@ -110,9 +124,9 @@ Verdict verdict_on_all(std::span<const GpuCheck> gpus) {
 }  // namespace
 
 Request check_request() {
-  Request request{
-      {field("state"), field("name"), field("uuid"), field("compute_cap"), field("cuda_version"), field("memory.free")},
-      {.processes = true}};
+  Request request{{field("state"), field("name"), field("uuid"), field("compute_cap"), field("cuda_version"),
+                   field("driver_version"), field("memory.free")},
+                  {.processes = true}};
   std::ranges::copy(usage_fields, std::back_inserter(request.fields));
   return request;
 }

@@ -50,7 +50,45 @@ Json::Object file_check_json(std::size_t file, const CheckReport& report) {
     if (checked.platform && (worst == &unjudged || judgement.verdict > worst->verdict)) worst = &judgement;
     gpus.emplace_back(joined(gpu_identity_json(checked.host, checked.gpu), judgement_json(judgement)));
   }
-  return joined(joined({{"path", report.files[file].path}}, judgement_json(*worst)), {{"gpus", std::move(gpus)}});
+  const CodeFile& code = report.files[file];
+  return joined(joined({{"path", code.path}}, judgement_json(*worst)),
+                {{"gpus", std::move(gpus)}, {"package", code.package ? Json(code.package->name) : Json()}});
+}
+
+/// A package's verdict is its worst on any GPU.
+Json::Array packages_json(const CheckReport& report) {
+  std::vector<PackageJudgement> worst;
+  for (const PlatformCheck& checked : report.platforms) {
+    for (const PackageJudgement& judged : checked.packages) {
+      const auto known = std::ranges::find(worst, judged.package, &PackageJudgement::package);
+      if (known == worst.end()) {
+        worst.push_back(judged);
+      } else if (judged.judgement.verdict > known->judgement.verdict) {
+        *known = judged;
+      }
+    }
+  }
+  return json_array(worst, [](const PackageJudgement& judged) {
+    return joined({{"name", judged.package->name}, {"version", text_or_null(judged.package->version)}},
+                  judgement_json(judged.judgement));
+  });
+}
+
+Json::Array problems_json(const CheckReport& report) {
+  std::vector<Problem> problems;
+  for (const PlatformCheck& checked : report.platforms) {
+    for (const Problem& problem : checked.problems) {
+      const bool is_new = &checked == &report.platforms.front() || std::ranges::count(problems, problem) == 0;
+      if (is_new) problems.push_back(problem);
+    }
+  }
+  return json_array(problems, [](const Problem& problem) {
+    return Json::Object{{"id", to_string(problem.kind)},
+                        {"package", text_or_null(problem.package)},
+                        {"file", text_or_null(problem.file)},
+                        {"message", problem.message},
+                        {"fix", text_or_null(problem.fix)}};
+  });
 }
 
 }  // namespace
@@ -61,17 +99,23 @@ Json::Object inspection_json(const Inspection& inspection) {
                         {"format", text_or_null(file.format)},
                         {"images", images_json(file.containers)},
                         {"relinkable", images_json(file.relinkable)},
-                        {"error", text_or_null(file.problem)}};
+                        {"error", text_or_null(file.problem)},
+                        {"needs", file.needs},
+                        {"toolkit", file.toolkit}};
   };
   return {{"files", json_array(inspection.files, file_json)}, {"files_seen", inspection.files_seen}};
 }
 
 Json::Object check_json(const CheckReport& report) {
   Json::Array files;
-  for (std::size_t file = 0; file < report.files.size(); ++file) files.emplace_back(file_check_json(file, report));
+  for (std::size_t file = 0; file < report.files.size(); ++file) {
+    if (report.files[file].format != CodeFile::package_format) files.emplace_back(file_check_json(file, report));
+  }
   return {{"verdict", to_string(report.verdict)},
           {"gpus", json_array(report.gpus, [&](const GpuCheck& checked) { return gpu_check_json(checked, report); })},
-          {"files", std::move(files)}};
+          {"files", std::move(files)},
+          {"packages", packages_json(report)},
+          {"problems", problems_json(report)}};
 }
 
 }  // namespace gpuscope

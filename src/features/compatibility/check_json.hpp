@@ -9,6 +9,6 @@ namespace gpuscope {
 
 /// "files" and "files_seen".
 [[nodiscard]] Json::Object inspection_json(const Inspection& inspection);
-/// "verdict", "gpus" and "files".
+/// "verdict", "gpus", "files", "packages" and "problems".
 [[nodiscard]] Json::Object check_json(const CheckReport& report);
 }  // namespace gpuscope

@@ -90,7 +90,7 @@ Result<CheckReport> read_and_check(const System& system, const CheckRequest& req
 
   std::vector<std::string> warnings;
   if (!request.paths.empty()) {
-    options->files = inspect(request.paths, request.observer).files;
+    options->files = inspect_as_loaded(request.paths, {system.is_live(), request.observer}).files;
     for (const std::string& name : request.ignore) {
       if (!apply_ignore(name, *options->files))
         warnings.push_back(formatted("--ignore {} matches nothing", in_quotes(name)));

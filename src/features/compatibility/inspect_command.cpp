@@ -1,13 +1,16 @@
 #include "cli/load_machines.hpp"
 #include "features/compatibility/check_json.hpp"
 #include "features/compatibility/check_text.hpp"
-#include "features/compatibility/public.hpp"
+#include "features/compatibility/path_options.hpp"
 
 namespace gpuscope::cli {
 namespace {
 
 int run_inspect(const Arguments& arguments) {
-  const Inspection inspection = scan(arguments.operands);
+  ProgressBar bar;
+  const Inspection inspection = inspect(paths_of(arguments.operands), bar.observer());
+  bar.erase();
+  warn_of_unreadable(inspection.files);
   if (arguments.has(json_option)) {
     print_json(joined({{"schema", schema_version}}, inspection_json(inspection)));
   } else {

@@ -13,6 +13,8 @@
 namespace gpuscope {
 namespace {
 
+constexpr std::uint64_t overwhelming = 10;
+
 bool is_ptx(const Image& image) { return image.kind == ImageKind::ptx; }
 
 Loading::Kind load_image(const Image& image, const Platform& platform) {
@@ -95,7 +97,7 @@ Loading loading_of_widest(const Parts& parts) {
 
 /// PyTorch builds a few files for extra architectures. Those are its widest containers, and do not make it run there.
 std::optional<Loading> failure_of_bulk(const Parts& parts) {
-  constexpr std::uint64_t overwhelming = 10;
+  constexpr std::uint64_t strays = 3;
   Part passing;
   Part failing;
   const Part* largest = nullptr;
@@ -106,12 +108,57 @@ std::optional<Loading> failure_of_bulk(const Parts& parts) {
     side.bytes += part.bytes;
     if (part.loading.fails() && (!largest || part.bytes > largest->bytes)) largest = &part;
   }
+  // cuSPARSELt has two large containers with PTX for every GPU, among a hundred for those that it supports.
+  const std::uint64_t ratio_of_bytes = passing.containers <= strays ? 1 : overwhelming;
   const bool bulk =
-      failing.containers > overwhelming * passing.containers && failing.bytes > overwhelming * passing.bytes;
+      failing.containers > overwhelming * passing.containers && failing.bytes > ratio_of_bytes * passing.bytes;
   return bulk && passing.containers > 0 ? std::optional(largest->loading) : std::nullopt;
 }
 
+/// A library with many containers for this family alone chooses its kernels by GPU, and supports this one. Empty ones
+/// count here: for 10.0, cuSPARSELt has hundreds, and keeps their kernels elsewhere.
+std::optional<Loading> dedicated_code(const CodeFile& file, const Platform& platform) {
+  std::uint64_t dedicated = 0;
+  std::optional<Loading> machine_code;
+  for (const ContainerGroup& group : file.containers) {
+    const Loading loading = load_container(group, platform);
+    if (loading.kind != Loading::Kind::sass) continue;
+    const auto is_of_family = [&](const Image& image) {
+      return image.target.capability.major == platform.capability.major;
+    };
+    if (std::ranges::all_of(group.images, is_of_family)) {
+      dedicated += group.count;
+    } else if (!group.empty) {
+      machine_code = loading;
+    }
+  }
+  return dedicated > overwhelming ? machine_code : std::nullopt;
+}
+
 }  // namespace
+
+Breadth breadth_of(const CodeFile& file) {
+  std::set<Target> targets;
+  std::set<Suffix> suffixes_of_machine_code;
+  for (const ContainerGroup& group : file.containers) {
+    if (group.empty) continue;
+    for (const Image& image : group.images) {
+      targets.insert(image.target);
+      if (image.kind == ImageKind::sass) suffixes_of_machine_code.insert(image.target.suffix);
+    }
+  }
+  if (targets.empty()) return {};
+  return {.oldest = targets.begin()->capability,
+          .newest = targets.rbegin()->capability,
+          .only_with_suffix = !suffixes_of_machine_code.empty() && !suffixes_of_machine_code.contains(Suffix::none),
+          .newest_has_suffix = targets.rbegin()->suffix != Suffix::none};
+}
+
+std::uint64_t bytes_of_code(const CodeFile& file) {
+  std::uint64_t bytes = 0;
+  for (const ContainerGroup& group : file.containers) bytes += group.bytes;
+  return bytes;
+}
 
 Loading loading_of(const CodeFile& file, const Platform& platform) {
   const std::optional<Loading> relinked = link_again(file, platform);
@@ -138,6 +185,7 @@ Loading loading_of(const CodeFile& file, const Platform& platform) {
 
   Loading loading = loading_of_widest(parts);
   if (!loading.fails()) loading = failure_of_bulk(parts).value_or(loading);
+  if (loading.kind != Loading::Kind::sass) loading = dedicated_code(file, platform).value_or(loading);
   loading.containers = containers;
   loading.stranded = stranded;
   return loading;

@@ -28,6 +28,20 @@ struct Loading {
   [[nodiscard]] bool fails() const { return kind >= Kind::ptx_too_new; }
 };
 
+/// How widely a file's kernels are built.
+struct Breadth {
+  Capability oldest;
+  Capability newest;
+  bool only_with_suffix = true;    ///< All its machine code is for one architecture or family each, as sm_90a is
+  bool newest_has_suffix = false;  ///< So it was not meant to run on later GPUs
+
+  [[nodiscard]] bool is_one_architecture() const { return oldest == newest; }
+  [[nodiscard]] bool is_general() const { return !is_one_architecture() && !only_with_suffix; }
+};
+
+[[nodiscard]] Breadth breadth_of(const CodeFile& file);
+[[nodiscard]] std::uint64_t bytes_of_code(const CodeFile& file);
+
 /// It points into `file`.
 [[nodiscard]] Loading loading_of(const CodeFile& file, const Platform& platform);
 

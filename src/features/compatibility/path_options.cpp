@@ -46,9 +46,9 @@ void warn_of_unreadable(std::span<const CodeFile> files) {
   }
 }
 
-Inspection scan(std::span<const std::string> paths) {
+Inspection scan(std::span<const std::string> paths, bool on_this_machine) {
   ProgressBar bar;
-  Inspection inspection = inspect(paths_of(paths), bar.observer());
+  Inspection inspection = inspect_as_loaded(paths_of(paths), {on_this_machine, bar.observer()});
   bar.erase();
   warn_of_unreadable(inspection.files);
   return inspection;

@@ -24,9 +24,9 @@ inline constexpr Option target_option{"--target", "LIST",
 void print_answer(const Arguments& arguments, const LoadedMachines& loaded, Json::Object document,
                   const std::string& text);
 
-/// Inspects the paths, with a progress bar on a terminal if that takes long. Files that cannot be read are named on
+/// inspect_as_loaded(), with a progress bar on a terminal if that takes long. Files that cannot be read are named on
 /// standard error.
-[[nodiscard]] Inspection scan(std::span<const std::string> paths);
+[[nodiscard]] Inspection scan(std::span<const std::string> paths, bool on_this_machine = true);
 
 /// Whether a file that the user named could not be read. One that was only found in a folder does not count.
 [[nodiscard]] bool named_file_unreadable(std::span<const CodeFile> files);

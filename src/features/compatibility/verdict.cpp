@@ -2,6 +2,7 @@
 #include <gpuscope/architecture.hpp>
 
 #include "base/text.hpp"
+#include "features/compatibility/binary/cuda_libraries.hpp"
 #include "features/compatibility/fit.hpp"
 #include "features/compatibility/loading.hpp"
 #include "features/compatibility/releases.hpp"
@@ -49,19 +50,40 @@ std::optional<Version> missing_cuda(const CodeFile& file, const Platform& platfo
   return cuda_for_toolkit(*toolkit);
 }
 
-/// Says which toolkit to use only where the file's own may not do.
-std::string rebuild_advice(const CodeFile& file, Capability gpu) {
-  std::string advice = "rebuild with " + build_targets({Target{gpu}}, BuildSyntax::nvcc);
+/// What the user would look for another build of. Nothing for a file of the user's own, which can be rebuilt.
+std::optional<std::string> supplier_of(const CodeFile& file) {
+  if (file.package) return file.package->name;
+  const std::string_view name = file_name(file.path);
+  return binary::cuda_library_named(name) ? std::optional(std::string(name)) : std::nullopt;
+}
+
+/// "CUDA 12.8 or newer", only where the file's own toolkit may not build for the GPU.
+std::optional<std::string> toolkit_advice(const CodeFile& file, Capability gpu) {
   const Architecture* architecture = find_architecture(gpu);
-  if (!architecture) return advice;
+  if (!architecture) return std::nullopt;
   const auto toolkit = least_toolkit(file);
-  if (toolkit < Version::parse(architecture->first_cuda)) {
-    return formatted("{}, using CUDA {} or newer", advice, architecture->first_cuda);
-  }
+  if (toolkit < Version::parse(architecture->first_cuda))
+    return formatted("CUDA {} or newer", architecture->first_cuda);
   if (!architecture->last_cuda.empty() && toolkit > Version::parse(architecture->last_cuda)) {
-    return formatted("{}, using CUDA {} or older", advice, architecture->last_cuda);
+    return formatted("CUDA {} or older", architecture->last_cuda);
   }
-  return advice;
+  return std::nullopt;
+}
+
+std::string advice_for_gpu(const CodeFile& file, Capability gpu) {
+  const auto toolkit = toolkit_advice(file, gpu);
+  if (const auto supplier = supplier_of(file)) {
+    return formatted("look for a build of {} with machine code for {}{}", *supplier, Target{gpu}.name(),
+                     toolkit ? ", among those for " + *toolkit : "");
+  }
+  return formatted("rebuild with {}{}", build_targets({Target{gpu}}, BuildSyntax::nvcc),
+                   toolkit ? ", using " + *toolkit : "");
+}
+
+std::string advice_for_driver(const CodeFile& file, const Version& cuda) {
+  const auto supplier = supplier_of(file);
+  if (!supplier) return formatted("rebuild with CUDA {} or older", cuda.text());
+  return formatted("look for a build of {} for CUDA {} or older", *supplier, cuda.text());
 }
 
 Judgement explain_no_image(const CodeFile& file, const ContainerGroup& group, const Platform& platform) {
@@ -76,7 +98,7 @@ Judgement explain_no_image(const CodeFile& file, const ContainerGroup& group, co
             "unset CUDA_FORCE_PTX_JIT"};
   }
   Judgement judgement{Verdict::fails, formatted("no code for {}: it has {}", gpu, contents_of(group)),
-                      rebuild_advice(file, platform.capability)};
+                      advice_for_gpu(file, platform.capability)};
   if (has_sass_under(orin_unified_in())) {
     judgement.note = formatted("Jetson Orin takes sm_80 and sm_86 only from CUDA {} on", orin_unified_in().text());
   }
@@ -92,13 +114,13 @@ Judgement explain_new_ptx(const CodeFile& file, const Version& isa, const Platfo
           formatted("its PTX {} (CUDA {}) is newer than the driver (CUDA {})", isa.text(), needed.text(),
                     platform.cuda->text()),
           formatted("install {}, or {}", driver_for_cuda(needed),
-                    missing_cuda(file, platform) ? formatted("rebuild with CUDA {} or older", platform.cuda->text())
-                                                 : rebuild_advice(file, platform.capability))};
+                    missing_cuda(file, platform) ? advice_for_driver(file, *platform.cuda)
+                                                 : advice_for_gpu(file, platform.capability))};
 }
 
 Judgement explain(const CodeFile& file, const Loading& loading, const Platform& platform) {
   using enum Loading::Kind;
-  const auto rebuild = [&] { return rebuild_advice(file, platform.capability); };
+  const auto rebuild = [&] { return advice_for_gpu(file, platform.capability); };
   const std::string gpu = Target{platform.capability}.name();
   switch (loading.kind) {
     case sass: return {Verdict::runs, "machine code for " + loading.image->target.name()};
@@ -149,40 +171,20 @@ Judgement judge(const CodeFile& file, const Platform& platform) {
   }
   const Loading loading = loading_of(file, platform);
   Judgement judgement = explain(file, loading, platform);
-  if (loading.fails() || loading.kind == Loading::Kind::no_functions) return judgement;
+  // A file with no kernels of its own still needs a driver for the runtime that it links to.
+  if (loading.fails() || (loading.kind == Loading::Kind::no_functions && file.needs.empty())) return judgement;
 
   if (const auto cuda = missing_cuda(file, platform)) {
     const std::string release = cuda->part(0) >= 11 ? std::to_string(cuda->part(0)) : cuda->text();
     return {Verdict::fails,
             formatted("built with CUDA {}, which the driver (CUDA {}) cannot run", release, platform.cuda->text()),
-            formatted("install {}, or rebuild with CUDA {} or older", driver_for_cuda(*cuda), platform.cuda->text())};
+            formatted("install {}, or {}", driver_for_cuda(*cuda), advice_for_driver(file, *platform.cuda))};
   }
   if (loading.stranded > 0 && judgement.verdict != Verdict::unknown) {
     judgement.note = formatted("{} of {} containers are for other GPUs alone, and are taken to be called only on those",
                                loading.stranded, loading.containers);
   }
   return judgement;
-}
-
-Judgement judge(std::span<const CodeFile> files, const Platform& platform) {
-  Judgement whole{Verdict::unknown, "no GPU code"};
-  const CodeFile* deciding = nullptr;
-  std::size_t alike = 0;
-  for (const CodeFile& file : files) {
-    Judgement judgement = judge(file, platform);
-    if (!deciding || judgement.verdict > whole.verdict) {
-      whole = std::move(judgement);
-      deciding = &file;
-      alike = 1;
-    } else if (judgement.verdict == whole.verdict) {
-      ++alike;
-    }
-  }
-  if (files.size() < 2) return whole;
-  if (whole.verdict == Verdict::runs) return {Verdict::runs, "machine code in " + counted(alike, "file")};
-  const std::string others = alike > 1 ? formatted(" (and {})", counted(alike - 1, "more file")) : "";
-  whole.reason = formatted("{}{}: {}", deciding->path, others, whole.reason);
-  return whole;
 }
 
 }  // namespace gpuscope

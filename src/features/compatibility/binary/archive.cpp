@@ -2,7 +2,7 @@
 
 namespace gpuscope::binary {
 
-void read_archive(const Region& file, GpuCode& code) {
+void for_each_ar_member(const Region& file, const std::function<void(std::string_view name, const Region&)>& visit) {
   constexpr std::uint64_t header_size = 60;
   if (file.head(8) == "!<thin>\n") unreadable("a thin archive only names its objects: give those instead");
 
@@ -14,11 +14,19 @@ void read_archive(const Region& file, GpuCode& code) {
     offset += header_size + member.size() + member.size() % 2;
 
     if (header.starts_with("/ ") || header.starts_with("// ")) continue;  // The tables of symbols and names
-    const Format* format = recognise(member);
-    if (!format) continue;
-    if (format->name == "archive" || format->name == "zip") unreadable("a static library holds another archive");
-    format->read(member, code);
+    const std::string_view name = trim(std::string_view(header).substr(0, 16));
+    visit(name.ends_with('/') ? name.substr(0, name.size() - 1) : name, member);
   }
+}
+
+void read_archive(const Region& file, GpuCode& code) {
+  for_each_ar_member(file, [&](std::string_view /*name*/, const Region& member) {
+    const Format* format = recognise(member);
+    if (!format) return;
+    if (format->name == "archive" || !format->read) unreadable("a static library holds another archive");
+    read_as(*format, member, code);
+  });
+  code.linkage = {};
 }
 
 }  // namespace gpuscope::binary

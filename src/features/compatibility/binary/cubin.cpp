@@ -4,14 +4,23 @@
 namespace gpuscope::binary {
 namespace {
 
+constexpr Field<4, 1> cubin_class;
+constexpr Field<8, 1> cubin_abi_version;
+constexpr Field<20, 4> cubin_version;
+constexpr Field<36, 4> cubin_flags_32;
+constexpr Field<48, 4> cubin_flags_64;
+constexpr Field<0, 1> attribute_form;
+constexpr Field<1, 1> attribute_id;
+constexpr Field<2, 2> attribute_value;
+
 /// .nv.compat is a list of attributes: a form, an id, and two bytes that are the value or, in form 4, its length.
 bool is_architecture_specific(const Region& attributes) {
   constexpr std::uint64_t sized_form = 4;
   constexpr std::uint64_t specific_id = 9;
   for (std::uint64_t offset = 0; offset + 4 <= std::min<std::uint64_t>(attributes.size(), 4096); offset += 4) {
     const auto attribute = attributes.record<4>(offset, "an attribute");
-    if (attribute.number<1, 1>() == specific_id) return attribute.number<2, 2>() == 1;
-    if (attribute.number<0, 1>() == sized_form) offset += attribute.number<2, 2>();
+    if (attribute.get(attribute_id) == specific_id) return attribute.get(attribute_value) == 1;
+    if (attribute.get(attribute_form) == sized_form) offset += attribute.get(attribute_value);
   }
   return false;
 }
@@ -43,8 +52,8 @@ std::optional<Version> toolkit_of_abi(std::uint64_t abi, Capability capability) 
 
 Cubin describe_cubin(const Region& file) {
   const auto header = file.record<52>(0, "the cubin's header");
-  const auto abi = header.number<8, 1>();
-  const auto flags = header.number<4, 1>() == 1 ? header.number<36, 4>() : header.number<48, 4>();
+  const auto abi = header.get(cubin_abi_version);
+  const auto flags = header.get(cubin_class) == 1 ? header.get(cubin_flags_32) : header.get(cubin_flags_64);
   if (abi > 8) unreadable("the cubin is of ELF ABI version {}, which is newer than this release of gpuscope", abi);
 
   Cubin cubin;
@@ -52,7 +61,7 @@ Cubin describe_cubin(const Region& file) {
   if ((flags & (abi == 8 ? 0x8 : 0x800)) != 0) cubin.target.suffix = Suffix::architecture;
   cubin.toolkit = toolkit_of_abi(abi, cubin.target.capability);
   // Before ABI 8, e_version is the toolkit: 124 for 12.4.
-  if (const auto version = header.number<20, 4>(); abi < 8 && version >= 20 && version < 130) {
+  if (const auto version = header.get(cubin_version); abi < 8 && version >= 20 && version < 130) {
     cubin.toolkit = Version(static_cast<int>(version / 10), static_cast<int>(version % 10));
   }
 

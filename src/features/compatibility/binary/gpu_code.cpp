@@ -25,6 +25,7 @@ void GpuCode::write_to(CodeFile& file) const {
   // Relocatable PTX alone leaves the linker nothing to write, and the driver all of the work.
   if (file.containers.empty()) std::swap(file.containers, file.relinkable);
   file.toolkit = toolkit_;
+  file.needs = needed_cuda_libraries(linkage);
 }
 
 }  // namespace gpuscope::binary

@@ -4,6 +4,8 @@
 #include <map>
 #include <tuple>
 
+#include "features/compatibility/binary/linkage.hpp"
+
 namespace gpuscope::binary {
 
 enum class Role { loadable, relinkable };
@@ -18,6 +20,8 @@ class GpuCode {
   void note_toolkit(const std::optional<Version>& toolkit) { toolkit_ = std::max(toolkit_, toolkit); }
   [[nodiscard]] bool knows_toolkit() const { return toolkit_.has_value(); }
   void write_to(CodeFile& file) const;
+
+  Linkage linkage;
 
  private:
   struct Totals {

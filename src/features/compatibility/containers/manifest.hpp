@@ -1,0 +1,39 @@
+#pragma once
+
+#include <gpuscope/binary.hpp>
+
+#include "base/json.hpp"
+
+// What packages say of themselves. Each reader throws Unreadable.
+namespace gpuscope::containers {
+
+struct Manifest {
+  struct File {
+    std::string path;  ///< From the folder above the manifest's
+    std::string hash;
+    std::optional<std::uint64_t> size;
+  };
+  Package package;
+  std::vector<File> files;  ///< Only those that are worth opening
+};
+
+/// Whether the file at this path tells of a package, or of where the loader looks.
+[[nodiscard]] bool is_metadata(std::string_view path);
+[[nodiscard]] bool is_wheel_record(std::string_view path);
+[[nodiscard]] bool is_conda_record(std::string_view path);
+
+/// NAME-VERSION.dist-info/RECORD
+[[nodiscard]] Manifest read_wheel_record(std::string_view path, std::string text);
+/// A file of conda-meta, or the info/index.json of a package, which lists no files.
+[[nodiscard]] Manifest read_conda_record(std::string text);
+[[nodiscard]] Package read_deb_control(std::string_view text);
+
+[[nodiscard]] Json parse_metadata(std::string text, const Json::KeyFilter& wanted = {});
+/// Empty for a value that is not text, or not an array.
+[[nodiscard]] std::string text_of(const Json& value);
+[[nodiscard]] std::span<const Json> items_of(const Json& value);
+
+/// As pip compares names: in lower case, with a hyphen for each dot and underscore.
+[[nodiscard]] std::string canonical_package_name(std::string_view name);
+
+}  // namespace gpuscope::containers

@@ -1,0 +1,106 @@
+#pragma once
+
+#include <deque>
+#include <unordered_map>
+
+#include "features/compatibility/containers/tree.hpp"
+
+namespace gpuscope::packages {
+
+struct InstalledPackage;
+
+struct File {
+  /// One of the libraries that a file links to or opens.
+  struct Dependency {
+    std::string name;
+    File* found = nullptr;
+    File* hidden = nullptr;  ///< That would have been found but for LD_LIBRARY_PATH
+    bool opened = false;     ///< By name as the program runs
+  };
+
+  std::string path;
+  std::shared_ptr<const containers::Content> content;
+  CodeFile result;
+  bool asked_for = false;  ///< The user named this very file
+  bool wanted = false;     ///< It lies under a path that the user named
+  bool in_tree = true;     ///< False for one that was only found by following a link
+  InstalledPackage* package = nullptr;
+  const containers::Manifest::File* record = nullptr;
+  std::string environment;  ///< The folder of the one that it lies in; empty if none
+
+  bool loaded = false;
+  bool needs_all_libraries = false;  ///< Nothing more will be installed beside it
+  std::vector<Dependency> dependencies;
+
+  [[nodiscard]] std::string_view name() const { return file_name(path); }
+  [[nodiscard]] const binary::Linkage& linkage() const { return content->linkage; }
+  [[nodiscard]] bool is_readable() const { return result.problem.empty(); }
+  [[nodiscard]] bool has_code() const { return !result.containers.empty(); }
+  [[nodiscard]] bool has_kernels() const;
+  [[nodiscard]] bool uses_cuda() const { return has_code() || !result.needs.empty(); }
+  /// Its path in its package or environment, or else in its archive.
+  [[nodiscard]] std::string_view own_path() const;
+};
+
+struct InstalledPackage {
+  /// A file that another package claims too.
+  struct Overlap {
+    File* file;
+    InstalledPackage* writer;  ///< Whose copy is there
+  };
+
+  std::shared_ptr<Package> package;
+  std::string shown;  ///< The path of its manifest, or of its archive
+  std::string root;   ///< The folder that its manifest's paths start from
+  std::string environment;
+  const containers::Manifest* manifest = nullptr;
+  std::vector<File*> files;
+  std::vector<Overlap> overwritten;
+  bool is_torch = false;
+  bool is_cpu_only = false;
+  std::vector<Problem> problems;
+
+  /// The user asked about some file of it, or about one that loads such a file.
+  [[nodiscard]] bool is_concerned() const;
+};
+
+/// The files of a tree, grouped into packages and environments.
+class Installation {
+ public:
+  explicit Installation(const containers::Tree& source);
+  Installation(const Installation&) = delete;
+  Installation& operator=(const Installation&) = delete;
+
+  /// The file at a path, through any links. On disk, one outside the tree is read if `may_read_disk`.
+  [[nodiscard]] File* find(const std::string& path);
+  /// Those of the tree that answer to the name of a library.
+  [[nodiscard]] std::span<File* const> libraries_named(const std::string& name) const;
+  [[nodiscard]] InstalledPackage* torch_in(std::string_view environment);
+  /// Whether a virtual environment also sees the packages of the system, which were not read.
+  [[nodiscard]] bool sees_system_packages(std::string_view environment);
+  /// Of the environment's Python; empty if it has none.
+  [[nodiscard]] std::string platform_of_python(std::string_view environment);
+
+  [[nodiscard]] bool is_on_disk() const { return tree.kind == containers::Tree::Kind::disk; }
+  [[nodiscard]] bool is_image() const { return tree.kind == containers::Tree::Kind::image; }
+
+  const containers::Tree& tree;
+  std::deque<File> files;
+  std::deque<InstalledPackage> packages;
+  bool may_read_disk = false;
+
+ private:
+  void find_environments();
+  [[nodiscard]] std::string environment_of(std::string_view path) const;
+  [[nodiscard]] bool is_in_cache(std::string_view path) const;
+  File& add_file(const containers::TreeFile& file);
+  void add_package(const File& record);
+  void add_package_of_tree();
+  File* find_on_disk(const std::string& path);
+
+  std::map<std::string, Package::Kind, std::less<>> environments_;
+  std::unordered_map<std::string, File*> by_path_;  ///< Null for a path on disk that was tried in vain
+  std::unordered_map<std::string, std::vector<File*>> by_name_;
+};
+
+}  // namespace gpuscope::packages

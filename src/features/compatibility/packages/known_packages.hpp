@@ -1,0 +1,20 @@
+#pragma once
+
+#include "features/compatibility/packages/installation.hpp"
+
+// The little that is special to well-known packages.
+namespace gpuscope::packages {
+
+/// Fills in what the package says of itself, and what is known of it.
+void recognise_package(InstalledPackage& package);
+
+/// What the kernels of a library are for, if few programs that link to it ever call them; else empty.
+[[nodiscard]] std::string_view rare_use_of(const File& file);
+
+/// Whether it is a module that its package works without.
+[[nodiscard]] bool is_optional_module(const File& file);
+
+/// The name of the GPU back end that a library opens from its own folder; empty if it has none.
+[[nodiscard]] std::string_view back_end_of(const File& file);
+
+}  // namespace gpuscope::packages

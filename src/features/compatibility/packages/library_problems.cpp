@@ -1,0 +1,207 @@
+#include "features/compatibility/packages/library_problems.hpp"
+
+#include <algorithm>
+
+#include "features/compatibility/binary/cuda_libraries.hpp"
+#include "features/compatibility/containers/paths.hpp"
+#include "features/compatibility/packages/uses.hpp"
+
+namespace gpuscope::packages {
+namespace {
+
+using binary::CudaLibrary;
+
+std::string label_of(const File& file) {
+  return file.package ? file.package->package->label() : std::string(file.name());
+}
+
+void add_problem(File& file, Problem::Kind kind, std::string message, std::string fix) {
+  file.result.problems.push_back(
+      {kind, file.package ? file.package->package->name : "", file.result.path, std::move(message), std::move(fix)});
+}
+
+/// The major of the CUDA that a file was built with, if anything tells.
+std::optional<int> cuda_major_of(const File& file, std::string_view library) {
+  if (const auto major = binary::cuda_major_of(library)) return major;
+  for (const std::string& name : file.result.needs) {
+    if (const auto major = binary::cuda_major_of(name)) return major;
+  }
+  const auto cuda = file.package && file.package->package->cuda ? file.package->package->cuda : file.result.toolkit;
+  return cuda ? std::optional(cuda->part(0)) : std::nullopt;
+}
+
+/// The name on PyPI. From CUDA 13 on, the toolkit's own wheels have no suffix.
+std::string wheel_with(const CudaLibrary& library, std::optional<int> major) {
+  if (!major) return formatted("the {} wheel for its CUDA", library.wheel);
+  const bool has_suffix = *major <= 12 || library.kind == CudaLibrary::Kind::add_on;
+  return has_suffix ? formatted("{}-cu{}", library.wheel, *major) : std::string(library.wheel);
+}
+
+std::string installation_advice(const File& file, const std::string& name, const CudaLibrary& library) {
+  constexpr int first_cuda_on_pypi = 11;
+  const auto major = cuda_major_of(file, name);
+  const std::string for_cuda = major ? formatted(" for CUDA {}", *major) : "";
+  if (library.kind == CudaLibrary::Kind::framework) {
+    return formatted("install the release of PyTorch{} that {} was built for", for_cuda, label_of(file));
+  }
+  const auto kind = file.package ? std::optional(file.package->package->kind) : std::nullopt;
+  if (kind == Package::Kind::wheel && major.value_or(first_cuda_on_pypi) >= first_cuda_on_pypi) {
+    return "install " + wheel_with(library, major);
+  }
+  if (kind == Package::Kind::conda && !library.conda.empty()) return formatted("install {}{}", library.conda, for_cuda);
+  return formatted("install the package that has {}{}, or add its folder to LD_LIBRARY_PATH", name, for_cuda);
+}
+
+/// The package whose manifest lists a file that is gone, as after uninstalling one that shared it.
+const InstalledPackage* package_that_lost(const std::string& name, const File& file, const Installation& installation) {
+  for (const InstalledPackage& package : installation.packages) {
+    if (!package.manifest || package.environment != file.environment) continue;
+    const auto is_library = [&](const containers::Manifest::File& entry) { return file_name(entry.path) == name; };
+    if (std::ranges::any_of(package.manifest->files, is_library)) return &package;
+  }
+  return nullptr;
+}
+
+bool extends_torch(const File& file) {
+  const auto is_of_torch = [](const std::string& name) { return name == "libc10.so" || name.starts_with("libtorch"); };
+  return file.result.use == Use::variant || std::ranges::any_of(file.linkage().needed, is_of_torch);
+}
+
+std::string fix_for_missing(const File& file, const std::string& name, Installation& installation) {
+  if (const InstalledPackage* package = package_that_lost(name, file, installation)) {
+    return formatted("reinstall {}, whose files are gone", package->package->label());
+  }
+  const std::string install = installation_advice(file, name, *binary::cuda_library_named(name));
+  const InstalledPackage* torch = installation.torch_in(file.environment);
+  const auto major = cuda_major_of(file, name);
+  if (!torch || !torch->package->cuda || !major || torch->package->cuda->part(0) == *major) return install;
+
+  const std::string replace = formatted("replace {} with a build for CUDA {}, which {} is for", label_of(file),
+                                        torch->package->cuda->part(0), torch->package->label());
+  return extends_torch(file) ? replace : formatted("{}, or {}", install, replace);
+}
+
+/// A package with kernels of its own may also have thin modules for libraries that it can do without, as CuPy has for
+/// cuTENSOR and NCCL.
+bool is_optional_binding(const File& file, const CudaLibrary& library) {
+  if (library.kind != CudaLibrary::Kind::add_on || file.has_code() || file.asked_for || !file.package) return false;
+  return is_extension_module(file) && std::ranges::any_of(file.package->files, [](const File* other) {
+           return other->loaded && other->has_kernels();
+         });
+}
+
+/// A name in a file's text is weak evidence: most are of libraries that the program can do without, or are tried in
+/// turn. It counts for those that all GPU programs rest on, if the file gives no other name for the same library.
+bool must_open(const File& file, const std::string& name, const CudaLibrary& library) {
+  const auto is_found_twin = [&](const File::Dependency& other) {
+    return other.found && binary::library_stem(other.name) == binary::library_stem(name);
+  };
+  const bool package_has_kernels = file.package && std::ranges::any_of(file.package->files, &File::has_kernels);
+  return library.kind == CudaLibrary::Kind::essential && binary::library_version(name) &&
+         (file.has_kernels() || package_has_kernels) && std::ranges::none_of(file.dependencies, is_found_twin);
+}
+
+void report_missing(File& file, const File::Dependency& dependency, Installation& installation) {
+  const std::string& name = dependency.name;
+  const CudaLibrary& library = *binary::cuda_library_named(name);
+  if (dependency.opened && !must_open(file, name, library)) return;
+  const InstalledPackage* torch = installation.torch_in(file.environment);
+  if (library.kind == CudaLibrary::Kind::framework && torch && torch->is_cpu_only) return;  // That is the problem.
+
+  if (is_optional_binding(file, library)) {
+    file.result.note = formatted("{} needs {}, which is not installed, and is taken to be optional", file.name(), name);
+  } else if (!installation.is_image() && !file.environment.empty() &&
+             installation.sees_system_packages(file.environment)) {
+    file.result.note = formatted("{} needs {}, which is taken to be among the system's packages", file.name(), name);
+  } else {
+    add_problem(file, Problem::Kind::missing_library,
+                formatted("{} {} {}, which is not {}", file.name(), dependency.opened ? "opens" : "needs", name,
+                          file.environment.empty() ? "on the loader's path" : "installed"),
+                fix_for_missing(file, name, installation));
+  }
+}
+
+/// An extension shares PyTorch's streams and memory, so a runtime of another major is no use to it, even if the system
+/// happens to have one.
+bool report_other_runtime(File& file, const File::Dependency& dependency, Installation& installation) {
+  if (binary::library_stem(dependency.name) != "cudart") return false;
+  if (dependency.found->environment == file.environment || !extends_torch(file)) return false;
+  const InstalledPackage* torch = installation.torch_in(file.environment);
+  const auto major = binary::cuda_major_of(dependency.name);
+  if (!torch || !torch->package->cuda || !major || torch->package->cuda->part(0) == *major) return false;
+  add_problem(file, Problem::Kind::missing_library,
+              formatted("{} needs {}, and its environment has PyTorch for CUDA {}", file.name(), dependency.name,
+                        torch->package->cuda->part(0)),
+              fix_for_missing(file, dependency.name, installation));
+  return true;
+}
+
+bool exports(const File* library, const std::string& symbol) {
+  return library != nullptr && library->linkage().exports &&
+         std::ranges::binary_search(*library->linkage().exports, symbol);
+}
+
+/// Whether a symbol with no version is expected of this library.
+bool is_expected_of(const File::Dependency& dependency, const std::string& symbol, const File& file) {
+  if (exports(dependency.hidden, symbol)) return true;
+  const std::string_view prefix = binary::cuda_library_named(dependency.name)->prefix();
+  // libnccl_ep and libcublasLt name their functions as libnccl and libcublas do.
+  const auto may_have_it = [&](const std::string& name) {
+    return name != dependency.name && binary::library_stem(name).starts_with(prefix) &&
+           std::ranges::none_of(file.dependencies, [&](const File::Dependency& other) {
+             return other.name == name && other.found && other.found->linkage().exports;
+           });
+  };
+  return symbol.starts_with(prefix) && std::ranges::none_of(file.linkage().needed, may_have_it);
+}
+
+/// Among its libraries and theirs, which is as deep as CUDA's go.
+bool is_provided(const std::string& symbol, const File& file) {
+  const auto has_it = [&](const File::Dependency& dependency) { return exports(dependency.found, symbol); };
+  return std::ranges::any_of(file.dependencies, [&](const File::Dependency& dependency) {
+    return has_it(dependency) || (dependency.found && std::ranges::any_of(dependency.found->dependencies, has_it));
+  });
+}
+
+std::string fix_for_symbol(const File& file, const File::Dependency& dependency, const std::string& symbol) {
+  const File& library = *dependency.found;
+  if (exports(dependency.hidden, symbol)) {
+    return formatted("take {} out of LD_LIBRARY_PATH", containers::folder_of(library.result.path));
+  }
+  if (binary::cuda_library_named(dependency.name)->kind == CudaLibrary::Kind::framework) {
+    return formatted("replace {} with the release that was built for {}", label_of(file), label_of(library));
+  }
+  return formatted("replace {} with the release that {} was built for, which is usually newer",
+                   library.package ? label_of(library) : library.result.path, label_of(file));
+}
+
+void report_missing_symbol(File& file, const File::Dependency& dependency) {
+  if (!dependency.found->linkage().exports) return;
+  for (const auto& [symbol, library] : file.linkage().imports) {
+    const bool is_expected = library.empty() ? is_expected_of(dependency, symbol, file) : library == dependency.name;
+    if (!is_expected || is_provided(symbol, file)) continue;
+    const File& found = *dependency.found;
+    std::string message =
+        formatted("{} needs {}, which {} lacks", file.name(), symbol,
+                  found.package ? formatted("{} of {}", dependency.name, label_of(found)) : found.result.path);
+    if (exports(dependency.hidden, symbol)) message += "; it hides a copy that has it";
+    return add_problem(file, Problem::Kind::missing_symbol, std::move(message),
+                       fix_for_symbol(file, dependency, symbol));
+  }
+}
+
+}  // namespace
+
+void find_library_problems(File& file, Installation& installation) {
+  if (!file.needs_all_libraries) return;
+  for (const File::Dependency& dependency : file.dependencies) {
+    if (!binary::cuda_library_named(dependency.name)) continue;
+    if (!dependency.found) {
+      report_missing(file, dependency, installation);
+    } else if (!dependency.opened && !report_other_runtime(file, dependency, installation)) {
+      report_missing_symbol(file, dependency);
+    }
+  }
+}
+
+}  // namespace gpuscope::packages

@@ -1,0 +1,110 @@
+#include "features/compatibility/packages/problems.hpp"
+
+#include <algorithm>
+
+#include "features/compatibility/binary/cuda_libraries.hpp"
+#include "features/compatibility/packages/library_problems.hpp"
+
+namespace gpuscope::packages {
+namespace {
+
+Problem wrong_platform(std::string package, std::string file, std::string_view what, std::string_view built_for,
+                       std::string_view expected) {
+  const std::string fix = formatted(
+      "{} {}", package.empty() ? "rebuild it for" : formatted("replace {} with its build for", what), expected);
+  return {Problem::Kind::wrong_platform, std::move(package), std::move(file),
+          formatted("it is built for {}, not {}", built_for, expected), fix};
+}
+
+/// Empty where any will do.
+std::string expected_platform(const File& file, Installation& installation, Reach reach) {
+  if (installation.is_image()) return installation.tree.platform;
+  if (reach == Reach::this_machine) return std::string(binary::host_platform());
+  if (!installation.is_on_disk() || file.environment.empty()) return "";
+  const std::string python = installation.platform_of_python(file.environment);
+  return python.empty() ? std::string(binary::host_platform()) : python;
+}
+
+bool report_wrong_platform(File& file, Installation& installation, Reach reach) {
+  const std::string& platform = file.linkage().platform;
+  if (platform.empty() || !file.uses_cuda()) return false;
+  const std::string expected = expected_platform(file, installation, reach);
+  if (expected.empty() || platform == expected) return false;
+  const Package* package = file.result.package.get();
+  file.result.problems.push_back(wrong_platform(package ? package->name : "", file.result.path,
+                                                package ? package->label() : "", platform, expected));
+  return true;
+}
+
+/// Of the variants that may be chosen, those that cannot be loaded drop out, unless all do. Then the newest speaks.
+void drop_broken_variants(const InstalledPackage& package) {
+  std::map<std::string, std::vector<File*>> groups;
+  for (File* file : package.files) {
+    if (file->result.use == Use::variant) groups[file->result.variant_group].push_back(file);
+  }
+  const auto is_sound = [](const File* file) { return file->result.problems.empty(); };
+  for (const auto& [name, files] : groups) {
+    const File* kept =
+        std::ranges::any_of(files, is_sound) ? nullptr : *std::ranges::max_element(files, {}, &File::path);
+    for (File* file : files) {
+      if (is_sound(file) || file == kept) continue;
+      file->result.use = Use::unused;
+      file->result.note = file->result.problems.front().message;
+      file->result.problems.clear();
+    }
+  }
+}
+
+bool is_gpu_package(const InstalledPackage& package) {
+  return package.package->is_nvidia_library || std::ranges::any_of(package.files, &File::uses_cuda);
+}
+
+void report_overwritten(InstalledPackage& package) {
+  std::map<std::string, std::vector<const File*>> by_writer;
+  for (const auto& [file, writer] : package.overwritten) {
+    const bool is_binary = file->linkage().kind != binary::Linkage::Kind::other;
+    const bool uses_cuda = file->uses_cuda() || binary::cuda_library_named(file->name()) != nullptr;
+    const bool matters = uses_cuda || (is_binary && (is_gpu_package(package) || is_gpu_package(*writer)));
+    if (matters && (file->wanted || file->loaded)) by_writer[writer->package->label()].push_back(file);
+  }
+  for (const auto& [writer, files] : by_writer) {
+    const std::string own = package.package->label();
+    const std::string others = files.size() > 1 ? formatted(" and {}", counted(files.size() - 1, "more file")) : "";
+    package.problems.push_back({Problem::Kind::overwritten_files, package.package->name, files.front()->result.path,
+                                formatted("it and {} both install {}{}", writer, files.front()->name(), others),
+                                formatted("remove both {} and {}, then install the one that you need", own, writer)});
+  }
+}
+
+void report_cpu_only(InstalledPackage& package) {
+  if (!package.is_cpu_only || !package.is_concerned()) return;
+  package.problems.push_back({Problem::Kind::cpu_only, package.package->name, package.shown,
+                              "it is built without CUDA, so it uses no NVIDIA GPU",
+                              formatted("replace {} with a build for CUDA", package.package->label())});
+}
+
+}  // namespace
+
+void find_problems(Installation& installation, Reach reach) {
+  // To ask an environment for its Python may add a file.
+  for (std::size_t index = 0; index < installation.files.size(); ++index) {  // NOLINT(modernize-loop-convert)
+    File& file = installation.files[index];
+    if (file.loaded && !report_wrong_platform(file, installation, reach)) find_library_problems(file, installation);
+  }
+  for (InstalledPackage& package : installation.packages) {
+    drop_broken_variants(package);
+    report_cpu_only(package);
+    report_overwritten(package);
+  }
+}
+
+std::vector<Problem> problems_of_image(const containers::Tree& image, Reach reach) {
+  // Docker on Windows runs Linux images too.
+  const auto cpu_of = [](std::string_view platform) { return platform.substr(0, platform.find(' ')); };
+  const bool fits = image.platform.empty() || image.platform == formatted("{} Linux", cpu_of(binary::host_platform()));
+  if (reach != Reach::this_machine || fits) return {};
+  return {wrong_platform(image.package->name, image.shown, image.package->label(), image.platform,
+                         binary::host_platform())};
+}
+
+}  // namespace gpuscope::packages
