@@ -1,6 +1,6 @@
 """Holds `gpuscope check` to real packages from PyPI and conda-forge: scripts/real_packages.py FOLDER [WORD]
 
-It downloads about 7 GB into FOLDER, unpacks each package once, and makes every environment of hard links. Wherever a
+It downloads about 12 GB into FOLDER, unpacks each package once, and makes every environment of hard links. Wherever a
 load needs no GPU, the case is also loaded for real, and must agree. WORD picks cases by their titles. It needs
 Python 3.11 on x86-64 Linux, and micromamba for the conda cases. CI does not run it: tests/compatibility has a small
 made-up twin of each case.
@@ -151,26 +151,26 @@ def archive_cases() -> Iterator[Case]:
     (folder / "deb/DEBIAN").mkdir(parents=True)
     (folder / "cut").mkdir()
     builds = unpacked(wheel("bitsandbytes==0.50.2")) / "bitsandbytes"
-    good, old = builds / "libbitsandbytes_cuda130.so", folder / "deb/libold.so"
-    os.link(builds / "libbitsandbytes_cuda118.so", old)
+    good, new = builds / "libbitsandbytes_cuda128.so", folder / "deb/libnew.so"
+    os.link(builds / "libbitsandbytes_cuda130.so", new)
     os.link(good, folder / "cut/good.so")
-    (folder / "cut/old.so").write_bytes(old.read_bytes()[:100_000])
-    blackwell = "--target sm_120 --cuda 13.0"
-    yield Case("a truncated library in a folder", [folder / "cut"], blackwell, "unknown", status=4)
+    (folder / "cut/new.so").write_bytes(new.read_bytes()[:100_000])
+    volta = "--target sm_70 --cuda 13.0 --ignore missing-library"
+    yield Case("a truncated library in a folder", [folder / "cut"], volta, "unknown", status=4)
 
     with tarfile.open(folder / "layer.tar.gz", "w:gz", compresslevel=1) as layer:
-        layer.add(old, "usr/lib/libold.so")
+        layer.add(new, "usr/lib/libnew.so")
     (folder / "config.json").write_text("{}")
     (folder / "manifest.json").write_text(json.dumps([{"Config": "config.json", "Layers": ["layer.tar.gz"]}]))
     subprocess.run(["tar", "cf", "image.tar", "layer.tar.gz", "config.json", "manifest.json"], cwd=folder, check=True)
-    control = "Package: old\nVersion: 1\nArchitecture: amd64\nMaintainer: none\nDescription: none\n"
+    control = "Package: new\nVersion: 1\nArchitecture: amd64\nMaintainer: none\nDescription: none\n"
     (folder / "deb/DEBIAN/control").write_text(control)
-    subprocess.run(["dpkg-deb", "-Zzstd", "-b", "deb", "old.deb"], cwd=folder, check=True, capture_output=True)
-    subprocess.run(["zip", "-q", "-1", "-fz", "zip64.whl", "deb/libold.so"], cwd=folder, check=True)
-    for name in "layer.tar.gz", "image.tar", "old.deb", "zip64.whl":
-        yield Case(f"{name} beside a good file", [good, folder / name], blackwell, "fails", "no code for sm_120")
+    subprocess.run(["dpkg-deb", "-Zzstd", "-b", "deb", "new.deb"], cwd=folder, check=True, capture_output=True)
+    subprocess.run(["zip", "-q", "-1", "-fz", "zip64.whl", "deb/libnew.so"], cwd=folder, check=True)
+    for name in "layer.tar.gz", "image.tar", "new.deb", "zip64.whl":
+        yield Case(f"{name} beside a good file", [good, folder / name], volta, "fails", "no code for sm_70")
     (folder / "app.sif").write_bytes(b"#!/usr/bin/env run-singularity\n\0SIF_MAGIC\0")
-    yield Case("a .sif beside a good file", [good, folder / "app.sif"], blackwell, "unknown", "cannot open", status=2)
+    yield Case("a .sif beside a good file", [good, folder / "app.sif"], volta, "unknown", "cannot open", status=2)
 
     large = FOLDER / "large.whl"
     if not large.exists():
@@ -178,8 +178,8 @@ def archive_cases() -> Iterator[Case]:
             with archive.open("weights.bin", "w", force_zip64=True) as weights:
                 for _ in range(2200):
                     weights.write(bytes(1 << 20))
-            archive.write(old, "libold.so")
-    yield Case("a wheel of 2.3 GB", [large], blackwell, "fails", "no code for sm_120")
+            archive.write(new, "libnew.so")
+    yield Case("a wheel of 2.3 GB", [large], volta, "fails", "no code for sm_70")
 
 
 def conda_cases() -> Iterator[Case]:
@@ -187,15 +187,15 @@ def conda_cases() -> Iterator[Case]:
     if not prefix.exists():
         create = ["micromamba", "create", "-qy", "-r", FOLDER / "mamba", "-p", prefix, "-c", "conda-forge"]
         subprocess.run([*create, "llama.cpp=*=cuda*"], check=True, env=os.environ | {"CONDA_OVERRIDE_CUDA": "13.0"})
-    yield Case("llama-server", [prefix / "bin/llama-server"], H100, "runs", "libggml-cuda")
-    yield Case("llama.cpp's environment", [prefix], H100, "runs")
+    yield Case("llama-server", [prefix / "bin/llama-server"], "--target sm_86 --cuda 13.0", "runs", "libggml-cuda")
+    yield Case("llama.cpp's environment", [prefix], "--target sm_86 --cuda 13.0", "runs")
     for path in sorted(prefix.glob("conda-meta/*.json")):
         record = json.loads(path.read_text())
         package = FOLDER / "conda" / record["fn"]
         package.parent.mkdir(exist_ok=True)
         if not package.exists():
             urllib.request.urlretrieve(record["url"], package)
-    yield Case("each .conda of that environment", sorted(FOLDER.glob("conda/*")), H100, "runs")
+    yield Case("each .conda of that environment", sorted(FOLDER.glob("conda/*")), "--target sm_86 --cuda 13.0", "runs")
 
 
 def fault_in(case: Case) -> str:

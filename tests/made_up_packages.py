@@ -45,7 +45,7 @@ def elf(code=b"", *, soname="", needs=(), rpath="", runpath="", defines=(), uses
         folder = Path(temporary)
         (folder / "code").write_bytes(code)
         source = f".text\n.globl _start\n_start: ret\n.zero {padding}\n"
-        source += "".join(f".globl {name}\n{name}: ret\n" for name in defines)
+        source += "".join(f".globl {name}\n.type {name}, @function\n{name}: ret\n" for name in defines)
         source += ".data\n" + "".join(f".quad {name}\n" for name in uses)
         source += (
             ".section .rodata\n" + "".join(f'.asciz "{words}"\n' for words in text) + f".zero {min(padding, 64)}\n"

@@ -167,7 +167,7 @@ def test_a_library_that_is_opened_by_name(venv, names, verdict):
 def test_a_thin_binding_to_an_add_on_is_optional(venv):
     cupy = {"cupy/cub.abi3.so": elf(GENERAL), "cupy/cutensor.abi3.so": elf(needs=("libcutensor.so.2",))}
     report = check("runs", install(venv, package("cupy-14", cupy)))
-    assert "libcutensor.so.2" in report["packages"][0]["note"]
+    assert "libcutensor.so.2" in {each["name"]: each["note"] for each in report["packages"]}["cupy"]
 
 
 @pytest.mark.parametrize("tag", ["runpath", "rpath"])
@@ -187,6 +187,15 @@ def test_an_older_library_on_the_path(tmp_path, tag, soname, symbol):
     else:
         problem = check("fails", venv, env=env)["problems"][0]
         assert (problem["id"], problem["fix"]) == ("missing-symbol", f"take {tmp_path}/old out of LD_LIBRARY_PATH")
+
+
+@pytest.mark.parametrize(("version", "verdict"), [("2.5.1", "fails"), ("2.11.0+cu128", "runs")])
+def test_a_newer_torch_preloads_its_own_nvjitlink(tmp_path, version, verdict):
+    soname = "libnvJitLink.so.11"
+    venv = install(tmp_path / "venv", nvidia("nvidia_nvjitlink_cu11-11.4", soname, defines=("add",)))
+    module = elf(GENERAL, needs=(venv / SITE / "nvidia/lib" / soname,), uses=("add",), runpath="$ORIGIN/../nvidia/lib")
+    older = write(tmp_path / "old", {soname: elf(soname=soname, defines=("old",))})
+    check(verdict, install(venv, package(f"torch-{version}", {"torch/_C.so": module})), env={"LD_LIBRARY_PATH": older})
 
 
 def test_an_installed_library_that_is_too_old(tmp_path):
@@ -219,6 +228,12 @@ def test_a_build_for_another_cpu(tmp_path):
     venv = install(tmp_path / "venv", cupy)
     check("fails", venv)
     check("runs", write(venv, {"bin/python3": for_aarch64(elf(program=True))}))
+
+
+def test_only_a_native_build_of_the_same_module_excuses_a_foreign_one(tmp_path):
+    for name, verdict in ("_C", "runs"), ("image", "fails"):
+        files = {"app/_C.so": elf(GENERAL), f"app/arm/{name}.so": for_aarch64(elf(GENERAL))}
+        check(verdict, install(tmp_path / name, package("app-1", files)))
 
 
 def bitsandbytes():

@@ -92,7 +92,16 @@ def test_a_missing_library(copy):
 def test_a_library_hidden_by_one_that_lacks_a_symbol(copy, tmp_path):
     real = next(copy.glob("nvidia/**/libnvJitLink.so.*"))
     older = write(tmp_path / "older", {real.name: elf(soname=real.name, defines=("nvJitLinkCreate",))})
-    fails_as_it_really_does(copy, "missing-symbol", "undefined symbol: __nvJitLink", env={"LD_LIBRARY_PATH": older})
+    env = {"LD_LIBRARY_PATH": older}
+    # PyTorch loads its own copy first.
+    assert run(copy, TORCH, env).returncode == 0
+    assert document("check", copy, env=env)["verdict"] == "runs"
+
+    module = elf(needs=(real,), uses=("nvJitLinkVersion",), runpath=real.parent)
+    write(copy, package("linker-1.0", {"linker/_C.so": module}))
+    program = f"import ctypes; ctypes.CDLL('{copy}/linker/_C.so')"
+    assert run(copy, program).returncode == 0
+    fails_as_it_really_does(copy, "missing-symbol", "undefined symbol: nvJitLinkVersion", program, env)
 
 
 def test_a_package_installed_over_another(copy):

@@ -12,6 +12,7 @@ struct KnownFact {
   enum class Kind {
     rarely_called,        ///< Of a library: what its kernels are for
     opens_back_end,       ///< Of a library: the file that it opens
+    preloaded_by_torch,   ///< Of a library: the release from which PyTorch loads its own copy by path
     optional_modules,     ///< Of a package: a glob of those that it works without
     compiles_as_it_runs,  ///< Of a package: with what
   };
@@ -33,6 +34,9 @@ constexpr KnownFact known_facts[] = {
     {KnownFact::Kind::opens_back_end, "ggml", "libggml-cuda.so"},
     // The name is in the text of libonnxruntime.so 1.30, which opens it for the CUDAExecutionProvider.
     {KnownFact::Kind::opens_back_end, "onnxruntime", "libonnxruntime_providers_cuda.so"},
+    // _load_global_deps in torch/__init__.py does so against an older one on LD_LIBRARY_PATH. 2.5.1 does not yet.
+    {KnownFact::Kind::preloaded_by_torch, "nvJitLink", "2.6"},
+    {KnownFact::Kind::preloaded_by_torch, "nvrtc", "2.6"},
     // 0.18 has modules for 9.0 and 10.0 alone. torchao/__init__.py goes on without those that do not load.
     {KnownFact::Kind::optional_modules, "torchao", "_C*.so"},
     // In 1.5 only the separate package nixl_ep imports them, which is for expert parallelism from 9.0 on.
@@ -113,6 +117,13 @@ void recognise_package(InstalledPackage& package) {
 
 std::string_view rare_use_of(const File& file) {
   return known(KnownFact::Kind::rarely_called, binary::library_stem(file.name()));
+}
+
+bool preloads(const File& module, std::string_view library) {
+  if (!module.package || !module.package->is_torch) return false;
+  const auto since = Version::parse(known(KnownFact::Kind::preloaded_by_torch, binary::library_stem(library)));
+  const auto numbers = split(module.package->package->version, '.');
+  return since && numbers.size() > 1 && Version::parse(formatted("{}.{}", numbers[0], numbers[1])) >= since;
 }
 
 bool is_optional_module(const File& file) {

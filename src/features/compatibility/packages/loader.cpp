@@ -25,7 +25,7 @@ constexpr std::string_view default_folders[] = {"/lib/x86_64-linux-gnu",
                                                 "/lib",
                                                 "/usr/lib"};
 
-/// The loader passes over a library for another CPU. One that we cannot read may be the right one.
+/// glibc passes over a library for another CPU. One that we cannot read may be the right one.
 bool can_serve(const File* library, const File& file) {
   return library != nullptr && (!library->is_readable() || library->linkage().platform == file.linkage().platform);
 }
@@ -116,6 +116,7 @@ File::Dependency Loader::search(const std::string& name, const File& file, const
   File* own = search_folders(name, expand(file.linkage().runpath, file), file);
   // PyTorch and CuPy load NVIDIA's wheels by path before they need them, and extensions count on that.
   if (!own) own = search_environment(name, file, process.root.environment);
+  if (own && preloads(process.root, name)) return {name, own};
   if (!process.needs_all_libraries) return {name, own ? own : search_elsewhere_in_tree(name, file, process.root)};
 
   if (File* first = search_folders(name, library_path_, file)) return {name, first, first != own ? own : nullptr};

@@ -1,6 +1,7 @@
 #include "features/compatibility/packages/uses.hpp"
 
 #include <algorithm>
+#include <set>
 
 #include "features/compatibility/binary/cuda_libraries.hpp"
 #include "features/compatibility/loading.hpp"
@@ -40,6 +41,12 @@ bool is_junk_as_shipped(const File& file, const Installation& installation) {
   if (file.record && file.record->size) return file.record->size == file.content->size;
   // An image that was made from a running container has empty files where the driver's were mounted.
   return file.content->size > 0 || installation.is_image();
+}
+
+/// "x" for libx.so, x.dll and x.cpython-312-aarch64-linux-gnu.so.
+std::string_view name_on_any_system(const File& file) {
+  const std::string_view name = file.name().substr(0, file.name().find('.'));
+  return name.starts_with("lib") ? name.substr(3) : name;
 }
 
 bool counts_with_kernels(const File* file) { return file->loaded && file->has_kernels(); }
@@ -108,12 +115,14 @@ class UseFinder {
 
   void set_aside_other_builds(InstalledPackage& package) {
     // A package for several systems loads the build for the one that it is on.
-    const auto is_native = [](const File* file) { return file->linkage().platform == binary::host_platform(); };
-    if (std::ranges::any_of(package.files, [&](const File* file) { return file->uses_cuda() && is_native(file); })) {
-      for (File* file : package.files) {
-        const std::string& platform = file->linkage().platform;
-        if (!platform.empty() && !is_native(file) && !file->asked_for) leave_aside(*file, "it is for " + platform);
-      }
+    std::set<std::string_view> native;
+    for (const File* file : package.files) {
+      if (file->linkage().platform == binary::host_platform()) native.insert(name_on_any_system(*file));
+    }
+    for (File* file : package.files) {
+      const std::string& platform = file->linkage().platform;
+      if (platform.empty() || platform == binary::host_platform() || file->asked_for) continue;
+      if (native.contains(name_on_any_system(*file))) leave_aside(*file, "it is for " + platform);
     }
     for (const VariantGroup& group : variants_in(package)) {
       const auto chosen = choose_variants(group, installation_, is_installed(*group.members.front().second));
