@@ -18,7 +18,7 @@ void warn_by_line(std::string_view message) {
 
 std::vector<CodeFile> program_of(const Arguments& arguments) {
   if (!arguments.has(for_option)) return {};
-  auto files = scan(arguments.values(for_option)).files;
+  auto files = scan(arguments.values(for_option), !arguments.has(from_option)).files;
   if (named_file_unreadable(files)) fail(bad_input("--for: the program cannot be read"));
   if (std::ranges::all_of(files, [](const CodeFile& file) { return file.containers.empty(); })) {
     warn("--for: no GPU code was found there, so it rules out no GPU");
