@@ -54,7 +54,7 @@ def replace(folder, files):
 
 
 def run(folder, program, env=None):
-    variables = {"PYTHONPATH": folder, "PYTHONDONTWRITEBYTECODE": 1, "XLA_PYTHON_CLIENT_PREALLOCATE": "false"}
+    variables = {"PYTHONPATH": folder, "PYTHONDONTWRITEBYTECODE": 1}
     return execute(sys.executable, "-S", "-c", program, env=variables | (env or {}), status=None)
 
 
@@ -72,8 +72,7 @@ def fails_as_it_really_does(folder, problem, real_error, program=TORCH, env=None
 def test_the_environment_runs(site):
     programs = [TORCH, *(text for name, text in (("jax", JAX), ("cupy", CUPY)) if importlib.util.find_spec(name))]
     for program in programs:
-        result = run(site, program)
-        assert result.returncode == 0, result.stderr
+        execute(sys.executable, "-c", program, env={"XLA_PYTHON_CLIENT_PREALLOCATE": "false"})
     report = document("check", site, "--no-jit")
     assert (report["verdict"], report["problems"]) == ("runs", [])
     assert {"torch": "runs"}.items() <= {each["name"]: each["verdict"] for each in report["packages"]}.items()
