@@ -185,7 +185,7 @@ def archive_cases() -> Iterator[Case]:
 def conda_cases() -> Iterator[Case]:
     prefix = FOLDER / "llama"
     if not prefix.exists():
-        create = ["micromamba", "create", "-qy", "-r", FOLDER / "mamba", "-p", prefix, "-c", "conda-forge"]
+        create = ["micromamba", "create", "-qy", "-r", str(FOLDER / "mamba"), "-p", str(prefix), "-c", "conda-forge"]
         subprocess.run([*create, "llama.cpp=*=cuda*"], check=True, env=os.environ | {"CONDA_OVERRIDE_CUDA": "13.0"})
     yield Case("llama-server", [prefix / "bin/llama-server"], "--target sm_86 --cuda 13.0", "runs", "libggml-cuda")
     yield Case("llama.cpp's environment", [prefix], "--target sm_86 --cuda 13.0", "runs")
