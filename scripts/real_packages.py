@@ -24,6 +24,7 @@ ROOT = Path(__file__).resolve().parent.parent
 TOOL = str(Path(os.environ.get("GPUSCOPE_BUILD", ROOT / "build")).resolve() / "gpuscope")
 FOLDER = Path(sys.argv[1] if sys.argv[1:] else sys.exit(__doc__)).resolve()
 H100 = "--target sm_90 --cuda 13.0"
+A100 = "--target sm_80 --cuda 13.0"  # torch 2.0.1 has nothing for the H100.
 TORCH = "torch==2.16.0 torchvision==0.29.2 numpy"
 # jaxlib needs Python 3.12, so this environment is judged and not loaded.
 EVERYTHING = (
@@ -112,7 +113,7 @@ def working_cases(torch: list[Path]) -> Iterator[Case]:
 
 def broken_environments(torch: list[Path]) -> Iterator[Case]:
     def broken(title: str, wheels: list[Path], said: str, load: str = "") -> Case:
-        return Case(title, [environment(title.replace(" ", "-"), wheels)], H100, "fails", said, load=load)
+        return Case(title, [environment(title.replace(" ", "-"), wheels)], A100, "fails", said, load=load)
 
     old_torch, old_vision = wheel("torch==2.0.1"), wheel("torchvision==0.15.2")
     pure = without(torch, "torch", "triton", "nvidia", "cuda")
@@ -123,7 +124,7 @@ def broken_environments(torch: list[Path]) -> Iterator[Case]:
     yield broken("old torchvision", [*without(torch, "torchvision"), old_vision], "libcudart.so.11.0", ops)
     old_stack = with_dependencies("old-torch", "torch==2.0.1")
     old_site = [environment("old-torch", old_stack)]
-    yield Case("torch 2.0.1 with its dependencies", old_site, H100, "runs", load="import torch")
+    yield Case("torch 2.0.1 with its dependencies", old_site, A100, "runs", load="import torch")
     yield broken("torch 2.0.1 and new torchvision", [*old_stack, *new_vision], "replace torchvision 0.29.2", ops)
     by_name = "import torch, ctypes; ctypes.CDLL('libcublas.so.12')"
     yield broken("ctranslate2", [*torch, wheel("ctranslate2==4.9.4")], "opens libcublas.so.12", by_name)
@@ -133,8 +134,8 @@ def broken_environments(torch: list[Path]) -> Iterator[Case]:
     site = environment("cusparse", [wheel("nvidia-cusparse-cu12==12.5.10.65"), new_link])
     load = load_library(site, "nvidia/cusparse/lib/libcusparse.so.12")
     hiding = {"LD_LIBRARY_PATH": str(unpacked(old_link) / "nvidia/nvjitlink/lib")}
-    yield Case("its own nvJitLink", [site], H100, "runs", load=load)
-    yield Case("an older nvJitLink ahead", [site], H100, "fails", "missing-symbol", load=load, variables=hiding)
+    yield Case("its own nvJitLink", [site], A100, "runs", load=load)
+    yield Case("an older nvJitLink ahead", [site], A100, "fails", "missing-symbol", load=load, variables=hiding)
 
     # PyPI's build for macOS is the one there without CUDA.
     cpu = wheel("torch==2.5.1", "macosx_11_0_arm64")
