@@ -174,7 +174,7 @@ class Problem(TypedDict):
     fix: Optional[str]
 
 
-class CheckReport(_Document):
+class CheckReport(_Answer):
     verdict: Verdict
     gpus: list[GpuCheck]
     files: list[FileCheck]

@@ -31,7 +31,8 @@ std::string pod_uid_in(std::string_view name) {
   std::string uid(name.substr(0, name.find('.')));
   std::ranges::replace(uid, '_', '-');
   // A static pod's is the hash of its configuration, with no dashes.
-  const bool fits = uid.size() == 36 ? consists_of(uid, "0123456789abcdef-") : uid.size() == 32 && consists_of(uid, hex_digits);
+  const bool fits =
+      uid.size() == 36 ? consists_of(uid, "0123456789abcdef-") : uid.size() == 32 && consists_of(uid, hex_digits);
   return fits ? uid : "";
 }
 
@@ -53,7 +54,7 @@ void read_cgroup_path(std::string_view path, CgroupNames& names) {
       names.job = name.substr(4);
       within_slurm = false;
     } else if (within_slurm && is_sluid(name)) {
-      names.job_folder = std::string(path.data(), name.data() + name.size());
+      names.job_folder = path.substr(0, static_cast<std::size_t>(name.data() - path.data()) + name.size());
       within_slurm = false;
     } else if (trusted && is_slurm_root(name)) {
       within_slurm = true;

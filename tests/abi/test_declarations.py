@@ -59,7 +59,7 @@ def test_every_cuda_attribute_has_its_name_and_number(cuda_h):
     ],
 )
 def test_enumerations_are_in_the_headers_order(nvml_h, table, constants):
-    source = (ROOT / "src/sources/nvidia/nvml/rows.cpp").read_text()
+    source = (ROOT / "src/model/field_words.hpp").read_text()
     words = re.findall(r'"([^"]*)"', re.search(table + r"\[\] = \{(.*?)\}", source, re.DOTALL)[1])
     theirs = re.findall(rf"^\s*(?:#define\s+)?{constants}(\w+)\s+=?\s*(\d+)", nvml_h.read_text(), re.MULTILINE)
     assert {int(number): name for name, number in theirs} == {

@@ -93,9 +93,7 @@ def misfits(value, kind, place="the answer"):
     return [] if type(value) is kind or (kind, type(value)) == (float, int) else [f"{place} is {value!r}"]
 
 
-@pytest.mark.parametrize(
-    ("question", "words", "for_c", "call", "kind"), QUESTIONS, ids=[row[1][:30] for row in QUESTIONS]
-)
+@pytest.mark.parametrize(("question", "words", "for_c", "call", "kind"), QUESTIONS, ids=[row[0] for row in QUESTIONS])
 def test_the_three_agree(question, words, for_c, call, kind):
     as_json = [] if question == "snapshot" else ["--json"]
     tool = json.loads(gpuscope(*words.split(), *as_json, status=None, **PLAYED).stdout)
@@ -114,7 +112,7 @@ def test_the_three_agree(question, words, for_c, call, kind):
         ("reservations('h100x8-busy')", TYPES.Reservations),
         ("gpu(0, 'h100').plan_occupancy(256, 32)", TYPES.Occupancy),
         ("gpu(0, 'h100').plan_fft(4000, 3000, 32, 4)", TYPES.FftPlan),
-        ("test(0, only='launch', force=True)", TYPES.CardTestReport),
+        ("test(0, only='memory,memory-speed', force=True)", TYPES.CardTestReport),
     ],
 )
 def test_the_other_answers_have_their_types(call, kind):

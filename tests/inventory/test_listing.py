@@ -5,6 +5,7 @@ import io
 import json
 import os
 import pty
+import re
 import subprocess
 
 import pytest
@@ -193,8 +194,10 @@ def test_a_failed_write_is_an_error_and_a_closed_pipe_is_not():
 
 
 def test_every_command_has_help_with_examples():
-    listing = gpuscope("--help").stdout.split("Commands\n")[1].split("\n\n")[0]
-    for name in (line.strip().split("  ")[0] for line in listing.splitlines() if not line.startswith("   ")):
+    listing = gpuscope("--help").stdout.split("What do I have?\n")[1].split("\nExamples")[0]
+    names = re.findall(r"^  (\S.*?)  ", listing, re.MULTILINE)
+    assert {"list", "plan fft", "run", "test", "manual"} <= set(names)
+    for name in names:
         if not name.startswith("compat"):
             assert f"Examples\n  gpuscope {name}" in gpuscope(*name.split(), "--help").stdout
 

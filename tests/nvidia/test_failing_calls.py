@@ -30,8 +30,8 @@ OTHERS = [
     "compat nvidia-smi --query-compute-apps=pid,used_memory",
     "compat cudaComputeCapabilities -v",
 ]
-# These may rightly differ from one run to the next, or once a call has failed.
-MAY_DIFFER = {"state", "timestamp", "taken_at", "unavailable", "installation"}
+# These may rightly differ from one run to the next, or once a call has failed. tests/health checks health.
+MAY_DIFFER = {"state", "health", "health.findings", "timestamp", "taken_at", "unavailable", "installation"}
 
 
 @pytest.fixture(scope="module")

@@ -4,8 +4,8 @@
 #include "base/text.hpp"
 #include "capi/boundary.hpp"
 #include "features/compatibility/check_json.hpp"
-#include "model/names.hpp"
 #include "os/paths.hpp"
+#include "output/readings.hpp"
 
 namespace gpuscope::c {
 namespace {
@@ -78,17 +78,17 @@ GPUSCOPE_API gpuscope_status gpuscope_check_with(const gpuscope_system* system, 
     if (cuda != nullptr) request.cuda = cuda;
     if (driver != nullptr) request.driver = driver;
 
-    Origin origin{};
+    Json::Object header;
     const CheckReport report = need(check(*system, request, [&](const Request& fields) {
       std::vector<Machine> machines{visible_part(*system, fields)};
-      origin = machines.front().origin;
+      header = json_header(machines);
       return machines;
     }));
     refuse_unreadable(report.files);
     static_assert(static_cast<int>(Verdict::fails) == GPUSCOPE_FAILS &&
                   static_cast<int>(Verdict::runs) == GPUSCOPE_RUNS);
     *verdict = static_cast<gpuscope_verdict>(report.verdict);
-    hand_out(joined({{"origin", name_of(origin, origin_names)}}, check_json(report)), json);
+    hand_out(Json(joined(std::move(header), check_json(report))).dump(), json);
   });
 }
 

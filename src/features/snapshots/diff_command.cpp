@@ -72,7 +72,8 @@ int run_diff(const Arguments& arguments) {
   const Format format = format_of(arguments);
   const DiffOptions options{.sensors = arguments.has(sensors_option)};
   const auto side_named = [&](const std::string& name) {
-    return name == "live" ? system_of(arguments) : must(System::recorded(name)).with_timeout(options_of(arguments).timeout);
+    return name == "live" ? system_of(arguments)
+                          : must(System::recorded(name)).with_timeout(options_of(arguments).timeout);
   };
   const System before = side_named(arguments.operands[0]);
   const System after = side_named(arguments.operands[1]);

@@ -6,6 +6,6 @@ namespace gpuscope::os {
 unsigned fork_generation() { return 0; }
 
 ForkDelay::ForkDelay() = default;
-ForkDelay::~ForkDelay() = default;
+ForkDelay::~ForkDelay() {}
 
 }  // namespace gpuscope::os

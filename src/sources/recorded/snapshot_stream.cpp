@@ -84,7 +84,7 @@ std::vector<Result<Machine>> parse_each_snapshot(std::string_view text, const Fi
     }
     if (text.empty()) break;
     if (bound <= text.data()) bound = text.data() + latest_end(text);
-    const std::string_view whole(text.data(), bound);
+    const std::string_view whole = text.substr(0, static_cast<std::size_t>(bound - text.data()));
     std::string_view rest = whole;
     const auto json = Json::parse_front(rest, is_wanted);
     machines.push_back(json ? parse_snapshot(*json) : bad_input("the snapshot is damaged: {}", json.error().message));

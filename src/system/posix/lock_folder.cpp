@@ -92,7 +92,8 @@ class LockedFile : public OwnEntry {
   pid_t owner_ = getpid();
 };
 
-/// Asks /proc first, since a lock can be leaked to a child. The lock speaks for processes that cannot be seen from here.
+/// Asks /proc first, since a lock can be leaked to a child. The lock speaks for processes that cannot be seen from
+/// here.
 ProcessIdentity::Status status_of(const Json& entry, const os::Descriptor& file, const struct stat& facts,
                                   const std::filesystem::path& path) {
   using enum ProcessIdentity::Status;
@@ -202,14 +203,10 @@ Result<std::unique_ptr<OwnEntry>> add_entry(const std::string& ticket, const Hol
   constexpr std::size_t longest_program = 256;
   const std::string program = holder.program.empty() ? program_invocation_short_name : holder.program;
   const auto process = ProcessIdentity::own();
-  const Json entry = Json::Object{{"uuids", holder.uuids},
-                                  {"program", program.substr(0, longest_program)},
-                                  {"since", holder.since},
-                                  {"count", holder.count},
-                                  {"memory", holder.memory},
-                                  {"heartbeat", !ticket.empty()},
-                                  {"pid", process.pid},
-                                  {"started", process.started},
+  const Json entry = Json::Object{{"uuids", holder.uuids},      {"program", program.substr(0, longest_program)},
+                                  {"since", holder.since},      {"count", holder.count},
+                                  {"memory", holder.memory},    {"heartbeat", !ticket.empty()},
+                                  {"pid", process.pid},         {"started", process.started},
                                   {"world", process.namespaces}};
   if (!own->fill(entry.dump())) return unusable();
   return own;

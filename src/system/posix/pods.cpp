@@ -15,13 +15,12 @@ struct PodCgroups {
   std::string_view prefixes[3];
   std::string_view suffix;
 };
-constexpr PodCgroups pod_cgroups[] = {
-    {"kubepods.slice",
-     '_',
-     {"kubepods-pod", "kubepods-burstable.slice/kubepods-burstable-pod",
-      "kubepods-besteffort.slice/kubepods-besteffort-pod"},
-     ".slice"},
-    {"kubepods", '-', {"pod", "burstable/pod", "besteffort/pod"}, ""}};
+constexpr PodCgroups pod_cgroups[] = {{"kubepods.slice",
+                                       '_',
+                                       {"kubepods-pod", "kubepods-burstable.slice/kubepods-burstable-pod",
+                                        "kubepods-besteffort.slice/kubepods-besteffort-pod"},
+                                       ".slice"},
+                                      {"kubepods", '-', {"pod", "burstable/pod", "besteffort/pod"}, ""}};
 
 bool path_exists(const std::string& path) { return access(path.c_str(), F_OK) == 0; }
 

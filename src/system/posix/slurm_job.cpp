@@ -17,7 +17,8 @@ std::optional<std::string> job_of_step_daemon(const std::string& process_folder,
   const std::string cgroups = read_node_file(process_folder + "/cgroup", 4096).value_or("");
   const auto is_daemons_cgroup = [&](std::string_view line) {
     const std::string start = formatted("0::{}/", job_folder);
-    return line.starts_with(start) && line.ends_with("/slurm") && std::ranges::count(line.substr(start.size()), '/') == 1;
+    return line.starts_with(start) && line.ends_with("/slurm") &&
+           std::ranges::count(line.substr(start.size()), '/') == 1;
   };
   if (std::ranges::none_of(split(cgroups, '\n'), is_daemons_cgroup)) return std::nullopt;
   const std::string number = title.substr(title_start.size(), title.find_first_of(".]") - title_start.size());

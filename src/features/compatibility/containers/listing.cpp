@@ -26,7 +26,8 @@ class Budget {
   explicit Budget(std::uint64_t archive_size) : inflation_limit_(free_inflation + max_inflation_ratio * archive_size) {}
 
   void inflate(std::uint64_t bytes) {
-    if (bytes > inflation_limit_ || (inflated_ += bytes) > inflation_limit_) {
+    inflated_ += std::min(bytes, inflation_limit_ + 1);  // So that the sum cannot wrap.
+    if (inflated_ > inflation_limit_) {
       binary::unreadable("it inflates past the limit of {} times its size", max_inflation_ratio);
     }
   }

@@ -71,7 +71,7 @@ std::string fix_for_missing(const File& file, const std::string& name, Installat
   if (const InstalledPackage* package = package_that_lost(name, file, installation)) {
     return formatted("reinstall {}, whose files are gone", package->package->label());
   }
-  const std::string install = installation_advice(file, name, *binary::cuda_library_named(name));
+  std::string install = installation_advice(file, name, *binary::cuda_library_named(name));
   const InstalledPackage* torch = installation.torch_in(file.environment);
   const auto major = cuda_major_of(file, name);
   if (!torch || !torch->package->cuda || !major || torch->package->cuda->part(0) == *major) return install;

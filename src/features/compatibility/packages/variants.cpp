@@ -73,7 +73,7 @@ std::vector<File*> choose_variants(const VariantGroup& group, Installation& inst
     const Version wanted = nearest_variant(group, *torch->package->cuda).value_or(newest);
     return members_where([&](const Version& version, const File& /*file*/) { return version == wanted; });
   }
-  const auto with_runtime = members_where([&](const Version& version, const File& file) {
+  auto with_runtime = members_where([&](const Version& version, const File& file) {
     return installed && has_runtime_beside(file, version.part(0), installation);
   });
   if (!with_runtime.empty()) return with_runtime;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -24,7 +25,7 @@ namespace gpuscope::pasted {
 [[nodiscard]] std::optional<std::size_t> prefix_before(std::string_view text, std::string_view words);
 /// The text from the first of these words to the last, with the spaces between them.
 [[nodiscard]] inline std::string_view text_between(std::string_view first, std::string_view last) {
-  return {first.data(), last.data() + last.size()};
+  return {std::to_address(first.begin()), std::to_address(last.end())};
 }
 
 /// The most that one output may list.
