@@ -68,6 +68,7 @@ Diagnosis diagnose(const Machine& machine, const Expectations& expected) {
 void health::compare_hosts(std::span<const Machine> fleet, std::span<Diagnosis> diagnoses) {
   if (fleet.size() < 2) return;
   std::vector<Report> reports;
+  reports.reserve(fleet.size());
   for (std::size_t host = 0; host < fleet.size(); ++host)
     reports.push_back({fleet[host], {}, std::move(diagnoses[host].findings)});
   for (const Check* check : all_checks()) {

@@ -13,6 +13,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
     packages::decide_uses(installation, packages::Reach::this_machine);
     packages::find_problems(installation, packages::Reach::this_machine);
     std::vector<CodeFile> files;
+    files.reserve(installation.files.size());
     for (const packages::File& file : installation.files) files.push_back(file.result);
     (void)assess(files, {{9, 0}, Version(12, 4)});
   }
