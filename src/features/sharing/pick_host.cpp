@@ -26,7 +26,7 @@ Result<Choice> best_host(Fleet fleet, const PickOptions& wanted) {
     return fleet.errors.empty() ? bad_input("there is no host to pick from") : failure(fleet.errors.front());
   std::vector<std::string> obstacles;
   std::vector<std::string> unread;
-  for (const Error& error : fleet.errors) unread.push_back(error.message);
+  std::ranges::transform(fleet.errors, std::back_inserter(unread), &Error::message);
   std::optional<Choice> best;
   for (const Machine& machine : fleet.machines) {
     if (machine.unreachable) {
