@@ -38,6 +38,14 @@ def card(tmp_path_factory):
     return save(machine, tmp_path_factory.mktemp("card") / "card.json")
 
 
+def test_microseconds_are_rounded_down_as_on_a_real_card(tmp_path):
+    counter = "clocks_event_reasons_counters.sw_power_cap"
+    machine = shipped("h100")
+    machine["gpus"][0][counter] = 9.6202827
+    played = save(machine, tmp_path / "capped.json")
+    assert smi(f"--query-gpu={counter}", "--format=csv,noheader", sim=played) == "9620282 us\n"
+
+
 def test_all_214_fields_have_nvidia_smis_headings_and_text(card):
     headings, cells = (
         line.split(", ")

@@ -6,7 +6,10 @@
 
 // Offset from malloc's blocks, so that memory which one allocator makes and the other frees ends the program.
 constexpr std::size_t offset = 16;
-void* operator new(std::size_t size) { return static_cast<char*>(std::malloc(size + offset)) + offset; }
+void* operator new(std::size_t size) {
+  char* const block = static_cast<char*>(std::malloc(size + offset));
+  return block + offset;
+}
 void operator delete(void* memory) noexcept { std::free(memory ? static_cast<char*>(memory) - offset : nullptr); }
 void operator delete(void* memory, std::size_t /*size*/) noexcept { operator delete(memory); }
 

@@ -1,5 +1,7 @@
 #include "features/drop_ins/smi_text.hpp"
 
+#include <cmath>
+
 #include <ctime>
 
 #include "base/text.hpp"
@@ -211,8 +213,10 @@ std::string cell(const Gpu& gpu, FieldId id, Units units) {
   }
   if (const auto number = number_in(*reading); number && row.kind.unit != Unit::none) {
     const Scale scale = scale_of(id);
-    return with_unit(formatted("{:.{}f}", *number * scale.factor, row.kind.unit == Unit::watts ? 2 : 0), scale.unit,
-                     units);
+    double scaled = *number * scale.factor;
+    // The driver counts in nanoseconds, and nvidia-smi drops those beyond the last microsecond.
+    if (scale.unit == "us") scaled = std::floor(std::round(scaled * 1000) / 1000);
+    return with_unit(formatted("{:.{}f}", scaled, row.kind.unit == Unit::watts ? 2 : 0), scale.unit, units);
   }
   const WordCase* word_case = row_for(id, word_cases);
   return word_case != nullptr ? recased(to_string(*reading), word_case->kind) : printable(to_string(*reading));

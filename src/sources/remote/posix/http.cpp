@@ -114,7 +114,8 @@ Result<HttpAnswer> receive_answer(const os::Descriptor& socket, os::Deadline dea
 }  // namespace
 
 Result<HttpAnswer> http_get(const Address& address, os::Deadline deadline) {
-  const auto socket = resolve(address, deadline).and_then([&](auto found) { return connect_to_any(found, deadline); });
+  const auto socket =
+      resolve(address, deadline).and_then([&](const Endpoints& found) { return connect_to_any(found, deadline); });
   if (!socket) return failure(socket.error());
   return send_request(*socket, address).and_then([&] { return receive_answer(*socket, deadline); });
 }
