@@ -370,6 +370,7 @@ def test_inspect_tells_what_a_file_needs(venv):
     assert (file["needs"][:2], file["toolkit"]) == (["libcudart.so.11.0", "libcublas.so.11"], "11.0")
 
 
+@pytest.mark.unsanitized
 def test_python_decides_as_the_tool_does(tmp_path):
     script = """
 import gpuscope, json, sys

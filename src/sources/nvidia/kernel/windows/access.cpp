@@ -6,7 +6,7 @@ namespace gpuscope::kernel {
 
 DeviceNode look_at_node(const std::string& path) { return {path}; }
 
-LogReader::~LogReader() {}  // Only Linux has a log to close.
+LogReader::~LogReader() { static_cast<void>(descriptor_); }  // Only Linux has a log to close.
 
 std::optional<std::string> LogReader::read_new() { return std::nullopt; }
 
