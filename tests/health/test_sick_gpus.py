@@ -5,7 +5,7 @@ import json
 import pytest
 
 from harness import DATA, PUBLIC_DUMPS, column, document, gpuscope, needs_public_dumps, query, save, shipped
-from health.machines import HERE, edited
+from health.machines import edited
 
 ALL = range(8)
 UNDER_LOAD = {"utilization.gpu": 98, "memory.used": 2**34}
@@ -143,7 +143,7 @@ def test_a_misspelt_word_is_refused(condition, word):
 )
 def test_a_dump_of_a_sick_gpu(dump, finding):
     assert finding in [
-        row["id"] for row in document("doctor", "--from", HERE / f"dumps/{dump}.xml", status=1)["findings"]
+        row["id"] for row in document("doctor", "--from", DATA / f"dumps/{dump}.xml", status=1)["findings"]
     ]
 
 
