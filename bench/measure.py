@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import random
 import shutil
 import statistics
 import time
@@ -28,8 +29,12 @@ def milliseconds(command: Sequence[str], status: int = 0) -> float:
 
 
 def medians(commands: Mapping[str, Sequence[str]], runs: int = 15) -> dict[str, float]:
-    """Milliseconds. The commands take turns, after one round to warm up, so that drift falls on all alike."""
-    rounds = [{name: milliseconds(command) for name, command in commands.items()} for _ in range(runs + 1)]
+    """Milliseconds. The commands take turns, after one round to warm up, so that drift falls on all alike.
+
+    The driver is slower or faster by what ran just before, so each round has another order.
+    """
+    orders = [random.Random(turn).sample(list(commands), len(commands)) for turn in range(runs + 1)]
+    rounds = [{name: milliseconds(commands[name]) for name in order} for order in orders]
     return {name: statistics.median(times[name] for times in rounds[1:]) for name in commands}
 
 

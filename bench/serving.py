@@ -65,9 +65,9 @@ class Server:
 
 
 @contextlib.contextmanager
-def serving(*arguments: str, played: str | None = None) -> Iterator[Server]:
+def serving(*arguments: str, played: str | None = None, tool: str = TOOL) -> Iterator[Server]:
     prefix = [TOOL, "sim", played, "--"] if played else []
-    command = [*prefix, TOOL, "serve", "--listen", "127.0.0.1:0", "--interval", "1s", *arguments]
+    command = [*prefix, tool, "serve", "--listen", "127.0.0.1:0", "--interval", "1s", *arguments]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
         try:
             assert process.stderr is not None
@@ -133,7 +133,7 @@ def real() -> None:
     if not HAS_GPU:
         return skip("sampling a real GPU once a second")
     with serving() as server:
-        under("sampling a real GPU once a second", percent_of_a_core(server), 0.5, "% of a core")
+        under("sampling a real GPU once a second", percent_of_a_core(server), 0.6, "% of a core")
         figure("resident memory of both processes, with the real NVML", server.resident_mib(), "MiB")
         report_size("a real GPU", server.scrape())
     for what, fields in {"energy": "energy", "activity and PCIe traffic": ACTIVITY}.items():

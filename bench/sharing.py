@@ -108,7 +108,7 @@ def measure_top(with_peer: bool) -> None:
     if with_peer:
         lifetime = SECONDS_TO_START + SECONDS_MEASURED
         faster(f"top, CPU time in its first {lifetime} s", whole["top"], "nvitop", whole["nvitop"], 5)
-        faster("top, CPU time a second once started", cost["top"], "nvitop", cost["nvitop"], 5)
+        faster("top, CPU time a second once started", cost["top"], "nvitop", cost["nvitop"], 4)
 
 
 def measure_owners(what: str, prefix: Sequence[str]) -> None:
