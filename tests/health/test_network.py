@@ -72,6 +72,15 @@ def down(port, /, **more):
     return port | {"port_state": "DOWN", "physical_state": "Disabled", "has_carried_traffic": False} | more
 
 
+def test_a_gpu_that_sysfs_ties_to_no_numa_node_is_simulated_so(node, tmp_path):
+    """As in a virtual machine, where NVML still names one."""
+    for device in node["network"]["pci_devices"]:
+        device["numa"] = None
+    played = document("snapshot", sim=save(node, tmp_path / "vm.json"))
+    assert played["network"] == node["network"]
+    assert [gpu["numa_node"] for gpu in played["gpus"]] == [gpu["numa_node"] for gpu in node["gpus"]]
+
+
 def test_uncabled_and_management_ports_are_no_fault(node):
     ports = node["network"]["ports"]
     second_ports = [down(port, port=2) for port in ports]

@@ -42,7 +42,7 @@ void write_tree_device(const fs::path& root, const Network& network, const PciDe
   };
   fs::create_directories(folder);
   put_link(root / "sys/bus/pci/devices" / kernel_name(device), "../../.." / below_sys);
-  put_number("numa_node", "", device.numa_node);
+  put_number("numa_node", "", device.numa_node.value_or(-1));
   put_number("current_link_width", "", device.lanes);
   put_number("max_link_width", "", device.most_lanes);
   put_number("aer_dev_correctable", "TOTAL_ERR_COR ", device.corrected_errors);

@@ -47,7 +47,8 @@ void write_pci_device(const fs::path& root, const Gpu& gpu, const std::string& b
   put(device / "vendor", "0x10de\n");
   put(device / "device", ids.substr(0, 6) + '\n');
   put(device / "class", "0x030200\n");
-  put(device / "numa_node", text_of(gpu, field("numa_node"), "-1") + '\n');
+  // A recorded PCIe tree has sysfs's own word, where the GPU's field may be NVML's.
+  if (!fs::exists(device / "numa_node")) put(device / "numa_node", text_of(gpu, field("numa_node"), "-1") + '\n');
   put(device / "local_cpulist", text_of(gpu, field("cpu_affinity")) + '\n');
   put(device / "power/runtime_status", asleep ? "suspended\n" : "active\n");
   if (const auto generation = gpu.get<"pcie.link.gen.hostmax">())
