@@ -41,6 +41,7 @@ def test_a_product_keeps_its_name(tmp_path):
 
 def test_arch_for_targets():
     assert gpuscope("arch", "--target=RTX 5090,T4", "--target=90a").stdout == "75;90a;120\n"
+    assert gpuscope("arch", "--target=1080ti,1660,4090").stdout == "61;75;89\n"
 
 
 def toolkit(folder, number):

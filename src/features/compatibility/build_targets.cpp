@@ -32,7 +32,7 @@ std::optional<Target> target_of_product(std::string_view typed) {
     if (name.ends_with(ending) && name.size() > ending.size()) name.insert(name.size() - ending.size(), " ");
   }
   if (name.ends_with(" ADA")) name += " GENERATION";
-  for (const std::string_view brand : {"", "GEFORCE ", "GEFORCE RTX "}) {
+  for (const std::string_view brand : {"", "GEFORCE ", "GEFORCE RTX ", "GEFORCE GTX "}) {
     if (const auto capability = infer_capability("", formatted("{}{}", brand, name))) return Target{*capability};
   }
   if (!name.starts_with("RTX PRO")) return std::nullopt;
