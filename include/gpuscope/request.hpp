@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <gpuscope/condition.hpp>
 
 namespace gpuscope {
@@ -35,6 +36,10 @@ struct Request {
   std::vector<FieldId> fields{};
   Lists lists{};
   Selection selection{};
+  /// For a caller that reads again and again. Readings that seldom change, and that each cost a round trip to the GPU's
+  /// firmware, may be this old: the MIG, C2C and display modes, PCIe replays and width, repair flags, and the counters
+  /// of hardware slowdowns.
+  std::chrono::nanoseconds max_age{};
 
   /// All that a snapshot holds.
   [[nodiscard]] static Request everything() {

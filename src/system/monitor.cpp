@@ -94,6 +94,11 @@ void Monitor::replace_child() {
   due_ = Clock::now();
 }
 
+std::chrono::nanoseconds max_age_for(std::chrono::nanoseconds interval) {
+  // Half an interval less, so that a sample that is a little early or late falls on the same side.
+  return std::min<std::chrono::nanoseconds>(5 * interval, std::chrono::seconds(5)) - interval / 2;
+}
+
 Monitor::Read read_of_system(System system, Request request, std::chrono::nanoseconds interval) {
   // To open NVML takes 20 ms, and a GPU needs seconds of quiet to fall asleep.
   if (system.is_live() && system.options().no_wake && interval >= std::chrono::seconds(1)) {

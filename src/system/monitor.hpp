@@ -51,6 +51,9 @@ class Monitor {
   bool has_started_ = false;
 };
 
+/// The Request::max_age of a view or a server: what seldom changes is read for every fifth sample, and every 5 s.
+[[nodiscard]] std::chrono::nanoseconds max_age_for(std::chrono::nanoseconds interval);
+
 /// Reads one System. Once the driver has started, a GPU gets one interval to answer, but at least a second.
 [[nodiscard]] Monitor::Read read_of_system(System system, Request request, std::chrono::nanoseconds interval);
 /// The same `read`, but if one of its sources is standard input, which can be read only once, it repeats its first

@@ -11,7 +11,8 @@ Result<Request> unselected(const Request& request) {
   if (!fields) return failure(fields.error());
   fields->add(request.fields);
   fields->add(request.selection.where.fields());
-  Request whole{fields->ids(), request.lists, {.ignored_findings = request.selection.ignored_findings}};
+  Request whole{
+      fields->ids(), request.lists, {.ignored_findings = request.selection.ignored_findings}, request.max_age};
   whole.lists.instances |= reaches_instances(request.selection);
   return whole;
 }

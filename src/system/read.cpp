@@ -18,10 +18,11 @@ void copy_readings(Gpu& gpu, const Machine& from, std::span<const FieldId> ids) 
 }
 
 /// Health's cheap readings may call for expensive ones, such as the PCIe generation of a GPU that is under load.
-Result<void> read_follow_up(Machine& machine, const Source& source, std::chrono::nanoseconds timeout) {
+Result<void> read_follow_up(Machine& machine, const Source& source, const ReadPlan& plan,
+                            std::chrono::nanoseconds timeout) {
   const auto ids = health::follow_up_fields(machine);
   if (ids.empty()) return {};
-  return source.read({ids}, timeout).map([&](const Machine& more) {
+  return source.read({.fields = ids, .max_age = plan.asked.max_age}, timeout).map([&](const Machine& more) {
     for (Gpu& gpu : machine.gpus) {
       if (gpu.answers()) copy_readings(gpu, more, ids);
     }
@@ -32,7 +33,7 @@ Result<Machine> read_planned(const Source& source, const ReadPlan& plan, std::ch
   auto machine = source.read(plan.wanted, timeout);
   if (!machine) return machine;
   if (plan.access == Access::live && plan.health == ReadPlan::Health::from_this_read) {
-    if (const auto read = read_follow_up(*machine, source, timeout); !read) return failure(read.error());
+    if (const auto read = read_follow_up(*machine, source, plan, timeout); !read) return failure(read.error());
   }
   complete(*machine, plan, timeout);
   return machine;
@@ -40,7 +41,8 @@ Result<Machine> read_planned(const Source& source, const ReadPlan& plan, std::ch
 
 Result<Machine> read_named_with_health(const Source& source, const ReadPlan& plan, std::chrono::nanoseconds timeout) {
   const Request health_alone{.fields = {field("health"), field("health.findings")},
-                             .selection = {.ignored_findings = plan.asked.selection.ignored_findings}};
+                             .selection = {.ignored_findings = plan.asked.selection.ignored_findings},
+                             .max_age = plan.asked.max_age};
   auto whole = read_machine(source, health_alone, timeout);
   auto machine = whole ? read_planned(source, plan, timeout) : failure(whole.error());
   if (!machine) return machine;

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from exporter import children, eventually, serving
-from harness import gpuscope, query, shipped
+from harness import driver_calls, gpuscope, query, shipped
 
 pytestmark = pytest.mark.threaded
 HEALTHY = "gpuscope_gpu_healthy"
@@ -36,6 +36,15 @@ def test_a_scrape_never_calls_the_driver(tmp_path):
         eventually(lambda: server.metrics().values(age) > first.values(age))
         assert log.read_text() == calls
         assert not holds_the_driver(server.pid)
+
+
+def test_what_seldom_changes_is_read_less_often_but_not_for_watch(tmp_path):
+    log = tmp_path / "calls"
+    with serving(sim="h100", interval="100ms", env={"GPUSCOPE_SIM_LOG": log}):
+        eventually(lambda: log.read_text().count("nvmlDeviceGetPcieReplayCounter") >= 3)
+        assert log.read_text().count("nvmlDeviceGetPowerUsage") >= 6
+    calls = driver_calls(log, "watch", "pcie.replays", "--interval=10ms", "--count=5", sim="h100")
+    assert calls.count("nvmlDeviceGetPcieReplayCounter") == 5
 
 
 @pytest.mark.parametrize("fault", ["gpu-lost", "gpu-unknown-error", "hang=nvmlDeviceGetPowerUsage"])

@@ -82,7 +82,7 @@ Result<Recorder> Recorder::start(const System& system, const BottleneckOptions& 
   // The condition is applied once, or a GPU would leave the trace whenever it paused.
   Selection selection = options.selection;
   const Condition where = std::exchange(selection.where, {});
-  Request sampled{{field("index")}, {.instances = true}, selection};
+  Request sampled{{field("index")}, {.instances = true}, selection, max_age_for(sample_interval)};
   std::ranges::copy(plain_fields, std::back_inserter(sampled.fields));
   if (options.use_gpm) std::ranges::copy(gpm_fields, std::back_inserter(sampled.fields));
   Request surveyed{where.fields(), {.instances = true, .processes = true, .process_load = true}, selection};

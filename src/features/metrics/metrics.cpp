@@ -208,7 +208,7 @@ Request metrics_request(const MetricsOptions& options) {
   for (const InfoLabel& label : gpu_info_labels(options)) fields.add(label.id);
   for (const InfoLabel& label : instance_info) fields.add(label.id);
   for (const Naming naming : options.namings) fields.add(naming == Naming::gpuscope ? options.fields : dcgm_fields());
-  // Once GPM is sampled, the rest of its counters cost nothing.
+  // Once GPM is sampled, the verdict needs all of its counters.
   fields.add(bottleneck::LimitWatch::fields(/*with_gpm=*/fields.contains(field("activity.sm"))));
   return {fields.ids(),
           {.instances = true,

@@ -140,7 +140,7 @@ Result<Machine> LiveMachine::read_selected(const Request& request, std::chrono::
                              std::ranges::all_of(identifying->ids(), needs_no_driver);
   if (selection.gpus.empty()) {
     wanted.add(*identifying);
-    auto machine = read_planned({wanted, lists, {}, files_suffice, timeout});
+    auto machine = read_planned({wanted, lists, {}, files_suffice, timeout, request.max_age});
     if (auto kept = machine ? keep_named(*machine, selection) : Result<void>(); !kept) return failure(kept.error());
     return machine;
   }
@@ -153,13 +153,15 @@ Result<Machine> LiveMachine::read_selected(const Request& request, std::chrono::
                               {.instances = lists.instances},
                               by_index ? GpuIndices(std::in_place) : GpuIndices(),
                               files_suffice,
-                              timeout});
+                              timeout,
+                              request.max_age});
   if (!survey) return survey;
   if (auto kept = keep_named(*survey, selection); !kept) return failure(kept.error());
 
   GpuIndices chosen(std::in_place);
   for (const Gpu& gpu : survey->gpus) chosen->push_back(*gpu.get<"index">());
-  auto machine = read_planned({wanted, lists, lists.peers ? GpuIndices() : chosen, files_suffice, timeout});
+  auto machine =
+      read_planned({wanted, lists, lists.peers ? GpuIndices() : chosen, files_suffice, timeout, request.max_age});
   if (!machine) return machine;
   std::vector<Gpu> rows;
   for (const Gpu& surveyed : survey->gpus) {
@@ -209,7 +211,7 @@ Result<Machine> LiveMachine::ask_drivers(const DriverPlan& plan) const {
   if (wants_ordinals || question.in_this_process || plan.lists.peers) fields.add(matching_fields);
   if (std::ranges::any_of(cuda::fallback_fields, [&](FieldId id) { return fields.contains(id); }))
     fields.add(field("uuid"));
-  Machine machine{.gpus = NvmlSource::read(**driver, fields, plan.lists, plan.only, deadline)};
+  Machine machine{.gpus = NvmlSource::read(**driver, {fields, plan.lists, plan.max_age}, plan.only, deadline)};
   if ((*driver)->api->library.find(simulation_marker) != nullptr) machine.origin = Origin::simulated;
   identify_failed_gpus(machine.gpus, deadline);
   for (Gpu& gpu : machine.gpus) derive(gpu, plan.fields);

@@ -29,6 +29,7 @@ class LiveMachine : public Source {
     GpuIndices only;
     bool files_suffice;
     std::chrono::nanoseconds timeout;
+    std::chrono::nanoseconds max_age{};
   };
 
   [[nodiscard]] Result<Machine> read_selected(const Request& request, std::chrono::nanoseconds timeout) const;

@@ -114,6 +114,7 @@ serve::Schedule schedule_of(const Arguments& arguments, const MetricsOptions& me
   }
   schedule.request = serve::with_snapshot_inputs(std::move(schedule.request));
   schedule.request.selection = selection_of(arguments);
+  schedule.request.max_age = max_age_for(schedule.interval);
   for (const FieldId id : named_fields(arguments, without_option)) std::erase(schedule.request.fields, id);
   return schedule;
 }

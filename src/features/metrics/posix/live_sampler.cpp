@@ -50,6 +50,10 @@ LiveSampler::LiveSampler(const Schedule& schedule, const Request& whole_machine,
   // No sample waits for the probe, so a short --timeout need not make a slow CUDA a hung one.
   if (!schedule.once && options.timeout.count() != 0) options.timeout = std::max(options.timeout, Options().timeout);
   probe_.emplace(options, *schedule.cuda_probe_interval, std::move(cuda));
+  if (!schedule.once) return;
+  // The one sample waits for CUDA, which can start meanwhile.
+  const Request modes{{field("virtualization_mode"), field("mig.mode.current")}, {.instances = true}};
+  if (const auto machine = schedule.hosts.front().system.read(modes)) probe_->start_if_due(*machine);
 }
 
 Startup LiveSampler::cuda_startup(const Machine& sample) {

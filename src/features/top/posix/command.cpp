@@ -13,8 +13,9 @@ MonitorThreads follow_one_machine(const System& system, Request request, std::ch
 }
 
 int run_top(const Arguments& arguments) {
-  const Request request = top::request_for(selection_of(arguments));
   const auto interval = interval_of(arguments);
+  Request request = top::request_for(selection_of(arguments));
+  request.max_age = max_age_for(interval);
   const Options options = options_of(arguments);
   const System* one_machine = names_hosts(arguments) ? nullptr : &system_of(arguments);
   const auto start_sampling = [&](MonitorThreads::OnSample on_sample) -> Result<MonitorThreads> {

@@ -26,16 +26,17 @@ ActivityMeter::~ActivityMeter() {
 
 void ActivityMeter::begin(Device device) {
   if (sampled_ && Clock::now() - *sampled_ < longest_window) return;
-  figures_ = Gpu();
+  has_window_ = false;
   const Status status = take_first_sample(device);
   sampled_ = Clock::now();
   if (status != SUCCESS) fail(status);
 }
 
-const Gpu& ActivityMeter::finish(Device device) {
-  if (!sampled_ || (!figures_.entries().empty() && Clock::now() - *sampled_ < shortest_window)) return figures_;
-  std::this_thread::sleep_until(*sampled_ + shortest_window);
-  if (const Status status = measure(device); status != SUCCESS) fail(status);
+const Gpu& ActivityMeter::finish(Device device, const FieldSet& wanted) {
+  if (!sampled_) return figures_;
+  Status status = has_window_ && Clock::now() - *sampled_ < shortest_window ? SUCCESS : take_next_sample(device);
+  if (status == SUCCESS) status = compute(wanted);
+  if (status != SUCCESS) fail(status);
   return figures_;
 }
 
@@ -51,19 +52,30 @@ Status ActivityMeter::take_first_sample(Device device) {
   for (GpmSample* sample : {&earlier_, &later_}) {
     if (status == SUCCESS && *sample == nullptr) status = api_->nvmlGpmSampleAlloc(sample);
   }
-  return status == SUCCESS ? take_sample(device, earlier_) : status;
+  return status == SUCCESS ? take_sample(device, later_) : status;
 }
 
-Status ActivityMeter::measure(Device device) {
-  if (const Status status = take_sample(device, later_); status != SUCCESS) return status;
-  sampled_ = Clock::now();
-  GpmMetrics metrics{.numMetrics = std::size(activity_rows), .sample1 = earlier_, .sample2 = later_};
-  for (std::size_t i = 0; i < std::size(activity_rows); ++i) metrics.metrics[i].metricId = activity_rows[i].metric;
-  if (const Status status = api_->nvmlGpmMetricsGet(&metrics); status != SUCCESS) return status;
-  for (std::size_t i = 0; i < std::size(activity_rows); ++i) {
-    figures_.set(activity_rows[i].id, activity_value(activity_rows[i], metrics.metrics[i]));
-  }
+Status ActivityMeter::take_next_sample(Device device) {
+  std::this_thread::sleep_until(sampled_.value_or(Clock::time_point()) + shortest_window);
   std::swap(earlier_, later_);
+  const Status status = take_sample(device, later_);
+  sampled_ = Clock::now();
+  has_window_ = true;
+  figures_ = Gpu();
+  return status;
+}
+
+// No more than is wanted: activity.graphics takes the driver 1.5 ms, and all the others together 0.02.
+Status ActivityMeter::compute(const FieldSet& wanted) {
+  std::vector<ActivityRow> rows;
+  std::ranges::copy_if(activity_rows, std::back_inserter(rows), [&](const ActivityRow& row) {
+    return wanted.contains(row.id) && figures_.reading(row.id) == no_reading(Reason::not_recorded);
+  });
+  if (rows.empty()) return SUCCESS;
+  GpmMetrics metrics{.numMetrics = static_cast<unsigned>(rows.size()), .sample1 = earlier_, .sample2 = later_};
+  for (std::size_t i = 0; i < rows.size(); ++i) metrics.metrics[i].metricId = rows[i].metric;
+  if (const Status status = api_->nvmlGpmMetricsGet(&metrics); status != SUCCESS) return status;
+  for (std::size_t i = 0; i < rows.size(); ++i) figures_.set(rows[i].id, activity_value(rows[i], metrics.metrics[i]));
   return SUCCESS;
 }
 

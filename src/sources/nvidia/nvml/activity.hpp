@@ -3,6 +3,7 @@
 #include <chrono>
 #include <gpuscope/gpu.hpp>
 
+#include "model/field_set.hpp"
 #include "sources/nvidia/driver/nvml.hpp"
 
 namespace gpuscope::nvml {
@@ -44,22 +45,25 @@ class ActivityMeter {
 
   /// Takes a first sample, unless the last measurement left a recent one.
   void begin(Device device);
-  /// Each of activity_rows. The first call waits out the 100 ms; later ones repeat their answer until it has passed.
-  [[nodiscard]] const Gpu& finish(Device device);
+  /// At least those of activity_rows that are wanted. The first call waits out the 100 ms; later ones answer from the
+  /// same two samples until it has passed.
+  [[nodiscard]] const Gpu& finish(Device device, const FieldSet& wanted);
 
  private:
   using Clock = std::chrono::steady_clock;
 
   Status take_sample(Device device, GpmSample sample) const;
   Status take_first_sample(Device device);
-  Status measure(Device device);
+  Status take_next_sample(Device device);
+  Status compute(const FieldSet& wanted);
   void fail(Status status);
 
   std::shared_ptr<const Api> api_;
   std::optional<unsigned> gpu_instance_;
   GpmSample earlier_ = nullptr;
   GpmSample later_ = nullptr;
-  std::optional<Clock::time_point> sampled_;
+  std::optional<Clock::time_point> sampled_;  ///< When `later_` was taken
+  bool has_window_ = false;                   ///< `earlier_` was taken too
   Gpu figures_;
 };
 

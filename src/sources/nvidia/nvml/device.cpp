@@ -85,6 +85,21 @@ bool is_settled(const Reading<Value>& reading) {
   return reading || reading.error() == Reason::not_supported || reading.error() == Reason::driver_too_old;
 }
 
+// The driver spins for 0.1 to 1 ms on each of these while the firmware answers. Sensors come from shared memory.
+bool seldom_changes(FieldId id) {
+  constexpr FieldId slow[] = {field("mig.mode.current"),
+                              field("c2c.mode"),
+                              field("pcie.replays"),
+                              field("pcie.link.width.current"),
+                              field("ecc.unrepairable_memory"),
+                              field("ecc.channel_repair_pending"),
+                              field("ecc.tpc_repair_pending"),
+                              field("display_active"),
+                              field("clocks_event_reasons_counters.hw_thermal_slowdown"),
+                              field("clocks_event_reasons_counters.hw_power_brake_slowdown")};
+  return contains(slow, id);
+}
+
 // Only a system on a chip takes the host's memory for its own, never a failing discrete card.
 void report_shared_memory(Gpu& gpu, const Reading<Value>& own_memory, const Reading<Version>& capability) {
   const bool integrated = capability && is_integrated(Capability::of(*capability));
@@ -116,7 +131,12 @@ Result<Device> DeviceReader::handle(std::optional<std::int64_t> instance) const 
   return device;
 }
 
-void DeviceReader::read(const FieldSet& wanted, const Lists& lists, Progress& progress) {
+void DeviceReader::read(const Question& question, Progress& progress) {
+  const FieldSet& wanted = question.fields;
+  if (const auto now = std::chrono::steady_clock::now(); now - recent_since_ >= question.max_age) {
+    recent_ = Gpu();
+    recent_since_ = now;
+  }
   // Even a GPU that no longer answers keeps the name that it gave before.
   progress.update([&](Gpu& gpu) {
     for (const auto& [id, reading] : fixed_facts_.entries()) {
@@ -131,7 +151,7 @@ void DeviceReader::read(const FieldSet& wanted, const Lists& lists, Progress& pr
   } else {
     Calls calls(*api_, *device);
     if (calls.answers()) read_fields(calls, wanted, progress);
-    if (!calls.lost) read_lists(calls, wanted, lists, progress);
+    if (!calls.lost) read_lists(calls, wanted, question.lists, progress);
     if (calls.lost) state = State::lost;
   }
   progress.update([&](Gpu& gpu) { gpu.set_state(state); });
@@ -155,7 +175,7 @@ void DeviceReader::read_fields(Calls& calls, const FieldSet& wanted, Progress& p
   }
 
   if (!monitoring) return;
-  for (const Gpu::Entry& entry : activity_.finish(calls.device).entries()) {
+  for (const Gpu::Entry& entry : activity_.finish(calls.device, wanted).entries()) {
     if (!wanted.contains(entry.id)) continue;
     const auto reading = entry.reading || rows_for(entry.id).empty() ? entry.reading : calls.read(entry.id);
     progress.update([&](Gpu& gpu) { gpu.set(entry.id, reading); });
@@ -164,6 +184,7 @@ void DeviceReader::read_fields(Calls& calls, const FieldSet& wanted, Progress& p
 
 Reading<Value> DeviceReader::read_field(Calls& calls, FieldId id) {
   if (auto known = fixed_facts_.reading(id); is_settled(known)) return known;
+  if (auto known = recent_.reading(id); is_settled(known)) return known;
   auto reading = calls.read(id);
   if (kernel::is_in_sysfs(id)) {  // NVML takes 12 ms over what sysfs knows at once.
     const auto bus = BusId::parse(as<std::string>(read_field(calls, field("pci.bus_id"))).value_or(""));
@@ -174,6 +195,7 @@ Reading<Value> DeviceReader::read_field(Calls& calls, FieldId id) {
   // Having no fan is a fixed fact too, and to hear it takes longer than the other common sensors together.
   const bool fixed = describe(id).changes == Changes::fixed || (id == field("fan.speed") && !reading);
   if (fixed && is_settled(reading)) fixed_facts_.set(id, reading);
+  if (seldom_changes(id)) recent_.set(id, reading);
   return reading;
 }
 
@@ -185,13 +207,13 @@ void DeviceReader::read_lists(Calls& calls, const FieldSet& wanted, const Lists&
   constexpr std::int64_t smallest_frame_buffer = 1 << 20;
   if (lists.owners &&
       as<std::int64_t>(calls.read(field("memory.used"))).value_or(smallest_frame_buffer) >= smallest_frame_buffer) {
-    const auto active = calls.read(field("display_active"));
+    const auto active = read_field(calls, field("display_active"));
     progress.update([&](Gpu& gpu) { gpu.set(field("display_active"), active); });
   }
   if (lists.fans) report(&Gpu::fans, read_fans(calls.api, calls.device));
   if (lists.links || wanted.contains(field("health")))
     report(&Gpu::links, read_links(calls.api, calls.device, lists.links ? FarEnds::of_all : FarEnds::for_health));
-  if (lists.instances && calls.read(field("mig.mode.current")) == Value(true)) {
+  if (lists.instances && read_field(calls, field("mig.mode.current")) == Value(true)) {
     report(&Gpu::instances, read_instances(calls.device, wanted, lists));
   }
   if (lists.processes)
@@ -238,7 +260,7 @@ void DeviceReader::add_activity(std::vector<Gpu>& instances, Device device, cons
     metered.emplace_back(&instance, &meter);
   }
   for (const auto& [instance, meter] : metered) {
-    for (const auto& [id, reading] : meter->finish(device).entries()) {
+    for (const auto& [id, reading] : meter->finish(device, wanted).entries()) {
       if (wanted.contains(id)) instance->set(id, reading);
     }
   }

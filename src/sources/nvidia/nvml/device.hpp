@@ -11,6 +11,13 @@
 
 namespace gpuscope::nvml {
 
+/// What to read of a GPU, as in a Request.
+struct Question {
+  FieldSet fields;
+  Lists lists;
+  std::chrono::nanoseconds max_age{};
+};
+
 /// What a worker has read so far. If the worker hangs, the caller takes it as it stands.
 class Progress {
  public:
@@ -35,7 +42,7 @@ class DeviceReader {
   DeviceReader(const std::shared_ptr<const Api>& api, unsigned index) : api_(api), index_(index), activity_(api) {}
 
   /// Always sets `state`. Fixed facts are asked of the driver once.
-  void read(const FieldSet& wanted, const Lists& lists, Progress& progress);
+  void read(const Question& question, Progress& progress);
   /// Of the GPU, or of one of its MIG instances.
   [[nodiscard]] Result<Device> handle(std::optional<std::int64_t> instance = {}) const;
 
@@ -54,6 +61,8 @@ class DeviceReader {
   std::map<unsigned, ActivityMeter> instance_activity_;  ///< By GPU instance id
   ProcessLoads process_loads_;
   Gpu fixed_facts_;
+  Gpu recent_;  ///< Readings that seldom change, none of them older than `recent_since_`
+  std::chrono::steady_clock::time_point recent_since_;
 };
 
 /// The fields in which a MIG instance differs from its GPU.

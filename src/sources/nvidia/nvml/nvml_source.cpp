@@ -76,8 +76,8 @@ Result<std::shared_ptr<const Driver>> NvmlSource::open(os::Deadline deadline) co
   return opening_->thread.call("the NVIDIA driver", start, deadline);
 }
 
-std::vector<Gpu> NvmlSource::read(const Driver& driver, const FieldSet& wanted, const Lists& lists,
-                                  const GpuIndices& only, os::Deadline deadline) {
+std::vector<Gpu> NvmlSource::read(const Driver& driver, const nvml::Question& question, const GpuIndices& only,
+                                  os::Deadline deadline) {
   struct Job {
     std::size_t index;
     std::shared_ptr<nvml::Progress> progress = std::make_shared<nvml::Progress>();
@@ -88,9 +88,8 @@ std::vector<Gpu> NvmlSource::read(const Driver& driver, const FieldSet& wanted, 
     if (!only || contains(*only, static_cast<std::int64_t>(index))) jobs.push_back({index});
   }
   const auto work = [&](const Job& job) {
-    return [slot = driver.slots[job.index], progress = job.progress, wanted, lists] {
-      slot->reader.read(wanted, lists, *progress);
-    };
+    return
+        [slot = driver.slots[job.index], progress = job.progress, question] { slot->reader.read(question, *progress); };
   };
 
   std::vector<Gpu> gpus(driver.slots.size());
@@ -104,7 +103,7 @@ std::vector<Gpu> NvmlSource::read(const Driver& driver, const FieldSet& wanted, 
     if (!in_time) gpus[job.index].set_state(State::timeout);
   }
   for (std::int64_t index = 0; index < std::ssize(gpus); ++index) gpus[index].set(field("index"), index);
-  if (lists.peers) add_peers(driver, gpus, deadline);
+  if (question.lists.peers) add_peers(driver, gpus, deadline);
   return gpus;
 }
 

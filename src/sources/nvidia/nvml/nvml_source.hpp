@@ -33,7 +33,7 @@ class NvmlSource {
   [[nodiscard]] Result<std::shared_ptr<const Driver>> open(os::Deadline deadline) const;
 
   /// A Gpu for every index. Those outside `only` hold nothing else.
-  [[nodiscard]] static std::vector<Gpu> read(const Driver& driver, const FieldSet& wanted, const Lists& lists,
+  [[nodiscard]] static std::vector<Gpu> read(const Driver& driver, const nvml::Question& question,
                                              const GpuIndices& only, os::Deadline deadline);
 
  private:
