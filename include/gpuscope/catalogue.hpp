@@ -112,6 +112,7 @@ inline constexpr Field all[] = {
   {"utilization.decoder", percent, live, load, "Utilization of the video decoders"},
   {"utilization.jpeg", percent, live, load, "Utilization of the JPEG decoders"},
   {"utilization.ofa", percent, live, load, "Utilization of the optical-flow accelerator"},
+  {"idle_time", seconds, live, load, "How long it has been held with no work. Only a 'gpuscope serve' knows"},
   {"activity.graphics", fine_percent, live, load, "Share of time in which the compute engine was busy (Hopper on)"},
   {"activity.sm", fine_percent, live, load, "Share of the SMs that were busy (Hopper on)"},
   {"activity.occupancy", fine_percent, live, load, "Resident warps as a share of the most possible (Hopper on)"},

@@ -24,6 +24,7 @@ void IdleTimer::add(const Machine& sample, Clock::time_point taken) {
     if (hold.owners.empty()) continue;
     if (!hold.idle_since && *load < idle_below) hold.idle_since = taken;
     hold.idle_for = taken - hold.idle_since.value_or(taken);
+    if (const auto told = gpu.get<"idle_time">()) hold.idle_for.emplace(*told);
   }
 }
 

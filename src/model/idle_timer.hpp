@@ -5,14 +5,14 @@
 
 namespace gpuscope {
 
-/// Tells how long each GPU has been held and idle, from one sample after another. It knows nothing of the time before
-/// its first sample, so what it says is a lower bound.
+/// Tells how long each GPU has been held and idle, from one sample after another. Of the time before its first
+/// sample it knows only what a server tells in `idle_time`, so what it says is a lower bound.
 class IdleTimer {
  public:
   using Clock = std::chrono::steady_clock;
 
   /// What the samples must hold, beside Lists::owners.
-  static constexpr FieldId fields[] = {field("utilization.gpu")};
+  static constexpr FieldId fields[] = {field("utilization.gpu"), field("idle_time")};
   /// Percent. A process that only polls or logs keeps a GPU below this.
   static constexpr std::int64_t idle_below = 5;
 
@@ -27,7 +27,7 @@ class IdleTimer {
   struct Hold {
     std::vector<Owner> owners;
     std::optional<Clock::time_point> idle_since;
-    std::optional<Clock::duration> idle_for;
+    std::optional<std::chrono::duration<double>> idle_for;
   };
   std::map<std::string, std::map<std::string, Hold>> holds_;  ///< By host, then by the GPU's label
 };

@@ -4,7 +4,7 @@ import json
 import socket
 
 from exporter import Metrics, eventually, judge, serving
-from harness import document, execute, gpuscope
+from harness import document, execute, gpuscope, query
 
 
 def test_a_silent_host_delays_no_other_and_a_dead_driver_is_explained():
@@ -31,6 +31,16 @@ def test_a_host_that_goes_leaves_no_old_reading():
         host.process.terminate()
         assert "gpuscope_power_draw_watts" not in server.wait_for("gpuscope_driver_up", [0]).names()
         eventually(lambda: server.get("/healthz")[0] == 503)
+
+
+def test_idle_time_comes_from_the_host_which_has_watched_for_longer():
+    with serving(sim="h100x8-busy") as host:
+        eventually(lambda: max(host.metrics().values("gpuscope_idle_seconds")) >= 2)
+        address = f"--from=http://127.0.0.1:{host.port}"
+        told = [gpu["idle_time"] for gpu in query("idle_time", address)]
+        assert 0 in told and None in told, "one at work, and one that nobody holds"
+        once = Metrics(gpuscope("serve", "--once", address).stdout)
+        assert max(once.values("gpuscope_idle_seconds")) >= 2
 
 
 def test_recordings_of_one_host_get_series_of_their_own():

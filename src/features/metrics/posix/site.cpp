@@ -171,6 +171,10 @@ Page Site::snapshot_page() const {
     if (host->error && host->machine.status == Machine::Status::read) continue;
     Machine machine = host->machine;
     add_fixed_facts(machine.gpus, facts_.gpus);
+    // The sample's GPUs come first among the watched ones.
+    for (std::size_t i = 0; i < std::min(machine.gpus.size(), host->gpus.size()); ++i) {
+      if (const auto idle = host->gpus[i].idle_seconds) machine.gpus[i].set(field("idle_time"), *idle);
+    }
     lines += privacy_.snapshot(std::move(machine)).dump() + '\n';
   }
   if (lines.empty()) return health_page();
