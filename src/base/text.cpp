@@ -76,6 +76,11 @@ std::string join(std::span<const std::string> pieces, std::string_view separator
   return result;
 }
 
+std::string join_with_or(std::span<const std::string> pieces) {
+  if (pieces.size() < 2) return join(pieces, "");
+  return join(pieces.first(pieces.size() - 1), ", ") + " or " + pieces.back();
+}
+
 std::string_view file_name(std::string_view path) { return path.substr(path.find_last_of("/\\") + 1); }
 
 std::string counted(std::size_t count, std::string_view noun) {

@@ -48,7 +48,7 @@ const Command* drop_in_named(std::string_view program) {
     fail(bad_input("unknown command {}{}", in_quotes(words.front()), command_hint(words.front(), names)));
   if (asks_for_help(words)) show(general_help(words.front(), Style::of(stdout)));
   const std::vector<std::string_view> choices(in_group.begin(), in_group.end());
-  fail(bad_input("'{}' must be followed by {}{}", words.front(), join(in_group, " or "),
+  fail(bad_input("'{}' must be followed by {}{}", words.front(), join_with_or(in_group),
                  words.size() > 1 ? suggestion(words[1], choices) : ""));
 }
 

@@ -146,6 +146,7 @@ const CauseRecord stalled{
     .cause = Cause::stalled,
     .id = "stalled",
     .word = "stalled",
+    .phrase = "a hang",
     .fit = fit_of_stalled,
     .summary = [](const Evidence&) -> std::string { return "looks busy and does nothing, as in a hang"; },
     .reason = reason_of_stalled,
@@ -157,6 +158,7 @@ const CauseRecord stalled{
 const CauseRecord idle{.cause = Cause::idle,
                        .id = "idle",
                        .word = "",
+                       .phrase = "an idle job",
                        .fit = fit_of_idle,
                        .summary = [](const Evidence&) -> std::string { return "idle"; },
                        .reason = reason_of_idle,
@@ -166,6 +168,7 @@ const CauseRecord shared{
     .cause = Cause::shared,
     .id = "shared",
     .word = "shared",
+    .phrase = "another process on the GPU",
     .fit = fit_of_shared,
     .summary = [](const Evidence&) -> std::string { return "shares the GPU with other work"; },
     .reason = reason_of_shared,
@@ -174,6 +177,7 @@ const CauseRecord shared{
 const CauseRecord throttled{.cause = Cause::throttled,
                             .id = "throttled",
                             .word = "throttled",
+                            .phrase = "throttled clocks",
                             .fit = fit_of_throttled,
                             .summary =
                                 [](const Evidence& e) {
@@ -191,6 +195,7 @@ const CauseRecord waits_for_peer{
     .cause = Cause::waits_for_peer,
     .id = "waits-for-peer",
     .word = "waits",
+    .phrase = "a wait for another GPU",
     .fit = [](const Evidence& e) { return e.peer ? Fit::likely : Fit::no; },
     .summary = [](const Evidence& e) { return "waiting for " + e.peer->gpu->label(); },
     .reason =
@@ -198,7 +203,7 @@ const CauseRecord waits_for_peer{
           return formatted(
               "It is {} busy, and gets no more done than {} of the same job, which is {} busy ({}). A "
               "collective that waits counts as busy.",
-              percent(e.gpu.busy), e.peer->gpu->label(), percent(e.peer->busy), name_of(e.peer->cause));
+              percent(e.gpu.busy), e.peer->gpu->label(), percent(e.peer->busy), record_of(e.peer->cause).phrase);
         },
     .fix =
         [](const Evidence& e) {
@@ -210,6 +215,7 @@ const CauseRecord waits_for_peer{
 const CauseRecord unknown{.cause = Cause::unknown,
                           .id = "unknown",
                           .word = "",
+                          .phrase = "something unknown",
                           .fit = [](const Evidence&) { return Fit::no; },
                           .summary = summary_of_unknown,
                           .reason = reason_of_unknown,

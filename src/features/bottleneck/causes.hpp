@@ -16,7 +16,8 @@ enum class Fit {
 struct CauseRecord {
   Cause cause;
   std::string_view id;
-  std::string_view word;  ///< For `top`
+  std::string_view word;    ///< For `top`
+  std::string_view phrase;  ///< For a sentence, after "the cause may be"
   Fit (*fit)(const Evidence&);
   std::string (*summary)(const Evidence&);
   std::string (*reason)(const Evidence&);

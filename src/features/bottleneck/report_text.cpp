@@ -75,15 +75,10 @@ std::string limits_of(const GpuBottleneck& gpu) {
 }
 
 std::string alternatives_of(const GpuBottleneck& gpu) {
-  std::string names;
-  for (std::size_t i = 0; i < gpu.alternatives.size(); ++i)
-    names += formatted("{}{}",
-                       i == 0                            ? ""
-                       : i + 1 < gpu.alternatives.size() ? ", "
-                                                         : " or ",
-                       name_of(gpu.alternatives[i]));
-  if (names.empty()) return "";
-  return formatted("It {} be {}.", gpu.cause == Cause::unknown ? "may" : "could also", names);
+  if (gpu.alternatives.empty()) return "";
+  std::vector<std::string> phrases;
+  for (const Cause cause : gpu.alternatives) phrases.emplace_back(record_of(cause).phrase);
+  return formatted("The cause {} be {}.", gpu.cause == Cause::unknown ? "may" : "could also", join_with_or(phrases));
 }
 
 std::string subject_of(const GpuBottleneck& gpu) {

@@ -7,6 +7,7 @@
 #include "base/encoding.hpp"
 #include "base/json_reader.hpp"
 #include "model/names.hpp"
+#include "os/file_kind.hpp"
 #include "os/files.hpp"
 #include "os/paths.hpp"
 #include "sources/recorded/snapshot.hpp"
@@ -289,8 +290,7 @@ Result<Trace> load_trace(const std::string& path) {
 }
 
 bool is_trace_file(const std::string& path) {
-  std::error_code ignored;
-  if (!std::filesystem::is_regular_file(os::path_of(path), ignored)) return false;
+  if (!os::is_file(path)) return false;
   std::string start(64, ' ');
   std::ifstream(os::path_of(path), std::ios::binary).read(start.data(), std::ssize(start));
   return starts_as_trace(start);
