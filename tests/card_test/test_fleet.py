@@ -281,6 +281,16 @@ def test_names_stay_text_in_the_page_and_it_refers_to_nothing(tmp_path):
     assert HOSTILE in texts and any("Simulated" in text for text in texts)
 
 
+def test_the_page_has_the_wrong_words_before_the_plots(tmp_path):
+    reports = nodes(3)
+    word = {"address": 4096, "expected": "0x00000000000000ff", "found": "0x00000000000000fb", "multiprocessor": 7}
+    fault = {"place": "memory", "count": 1, "bits": "0x4", "words": [word], "multiprocessors": []}
+    plant(reports[1], lambda gpu: results(gpu, "memory").update(verdict="fail", faults=[fault]), [2])
+    gpuscope("test", "--replay=-", "--html", tmp_path / "fleet.html", input=joined(reports), status=1)
+    before_plots = (tmp_path / "fleet.html").read_text().partition("<svg")[0]
+    assert "0x0000001000: wrote 00000000000000ff, read 00000000000000fb" in before_plots
+
+
 @pytest.mark.slow
 def test_chromium_opens_the_page(tmp_path):
     page = page_of_a_sick_fleet(tmp_path)

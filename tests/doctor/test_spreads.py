@@ -2,8 +2,11 @@
 
 import re
 
+import pytest
+
+from browser import chromium
 from fleets import node_snapshot, write_all
-from harness import gpuscope
+from harness import column, gpuscope
 
 
 def test_an_outlier_is_marked_in_both_plots_and_names_stay_text(tmp_path):
@@ -13,3 +16,14 @@ def test_an_outlier_is_marked_in_both_plots_and_names_stay_text(tmp_path):
     assert re.search(r"temperature when idle .* to 78 °C .*\|·*● +<b>odd GPU 5\n", text)
     page = (tmp_path / "fleet.html").read_text()
     assert (page.count("<circle"), "<b>odd" in page, odd["gpus"][5]["serial"] in page) == (1, False, True)
+
+
+@pytest.mark.slow
+def test_chromium_shows_a_finding_with_its_serial_and_log_line(tmp_path):
+    page = tmp_path / "node.html"
+    gpuscope("doctor", "--html", page, sim="h100x8", faults=["xid:3"], status=1)
+    with chromium(tmp_path) as browser:
+        browser.call("url", url=page.as_uri())
+        [row] = browser.texts("#findings tr:has(td.bad)")
+    assert column("serial", "-i3", sim="h100x8")[0] in row
+    assert "NVRM: Xid" in row

@@ -13,6 +13,7 @@
 #include "features/card_test/judge/judge.hpp"
 #include "features/card_test/problems.hpp"
 #include "features/card_test/text.hpp"
+#include "os/file_kind.hpp"
 #include "os/files.hpp"
 #include "os/paths.hpp"
 #include "os/terminal.hpp"
@@ -174,8 +175,7 @@ int replay(const Arguments& arguments) {
   if (unreadable == hosts.size() && options.expected_hosts.empty()) return Exit::bad_usage;
 
   // A folder gives the same JSON, however many reports it holds.
-  std::error_code ignored;
-  const bool names_folder = std::filesystem::is_directory(os::path_of(sources.front()), ignored);
+  const bool names_folder = os::is_folder(sources.front());
   if (only_report && !names_folder && !arguments.has(expected_hosts_option) && !arguments.has(html_option)) {
     print_report(*only_report, arguments.has(json_option));
     return status_of(only_report->verdict);

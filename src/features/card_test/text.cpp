@@ -22,11 +22,7 @@ std::vector<std::string> lines_of(const TestResult& test) {
   std::vector<std::string> lines;
   if (!has_speeds || test.verdict != TestVerdict::pass) lines.push_back(test.reason);
   if (has_speeds) std::ranges::transform(test.figures, std::back_inserter(lines), describe_figure);
-  for (const TestFault& fault : test.faults) {
-    for (const TestWrongWord& word : fault.words) {
-      lines.push_back(formatted("{:#012x}: wrote {:016x}, read {:016x}", word.address, word.expected, word.found));
-    }
-  }
+  std::ranges::move(wrong_words(test), std::back_inserter(lines));
   return lines;
 }
 
@@ -247,6 +243,16 @@ std::string conclusion(const CardTestReport& report, const Style& style) {
 }
 
 }  // namespace
+
+std::vector<std::string> wrong_words(const TestResult& test) {
+  std::vector<std::string> lines;
+  for (const TestFault& fault : test.faults) {
+    for (const TestWrongWord& word : fault.words) {
+      lines.push_back(formatted("{:#012x}: wrote {:016x}, read {:016x}", word.address, word.expected, word.found));
+    }
+  }
+  return lines;
+}
 
 std::string report_text(const CardTestReport& report, const Style& style) {
   const bool is_one = report.gpus.size() == 1;

@@ -12,20 +12,6 @@ namespace {
 
 constexpr Tone severity_tones[] = {Tone::bad, Tone::warning, Tone::strong};
 
-struct HostFinding {
-  const std::string* host;
-  const Finding* finding;
-};
-
-std::vector<HostFinding> worst_first(std::span<const Machine> machines, std::span<const Diagnosis> diagnoses) {
-  std::vector<HostFinding> all;
-  for (std::size_t i = 0; i < machines.size(); ++i) {
-    for (const Finding& finding : diagnoses[i].findings) all.push_back({&machines[i].host, &finding});
-  }
-  std::ranges::stable_sort(all, {}, [](const HostFinding& row) { return row.finding->severity; });
-  return all;
-}
-
 struct Topics {
   std::vector<std::string> checked;    ///< On any machine
   std::vector<std::string> unchecked;  ///< On all
@@ -197,8 +183,17 @@ std::string last_line(std::span<const HostFinding> findings, const DoctorReport&
 
 }  // namespace
 
+std::vector<HostFinding> worst_first(const DoctorReport& report) {
+  std::vector<HostFinding> all;
+  for (std::size_t i = 0; i < report.machines.size(); ++i) {
+    for (const Finding& finding : report.diagnoses[i].findings) all.push_back({&report.machines[i].host, &finding});
+  }
+  std::ranges::stable_sort(all, {}, [](const HostFinding& row) { return row.finding->severity; });
+  return all;
+}
+
 std::string doctor_text(const DoctorReport& report, bool with_hosts, const Style& style) {
-  const auto findings = worst_first(report.machines, report.diagnoses);
+  const auto findings = worst_first(report);
   std::string text;
   for (const auto& group : alike_findings(findings)) text += paragraph(group, with_hosts, style);
   text += unexplained_paragraph(unexplained_lines(report), style);
@@ -228,7 +223,7 @@ Json::Object doctor_json(const DoctorReport& report) {
   const auto& [machines, diagnoses, health] = report;
   auto document = json_header(machines);
   document.emplace_back("health", name_of(health, health_names));
-  document.emplace_back("findings", json_array(worst_first(machines, diagnoses), [](const HostFinding& row) {
+  document.emplace_back("findings", json_array(worst_first(report), [](const HostFinding& row) {
                           return Json::Object{{"id", row.finding->id},
                                               {"severity", name_of(row.finding->severity, severity_names)},
                                               {"message", row.finding->message},
@@ -261,7 +256,7 @@ Json::Object doctor_json(const DoctorReport& report) {
 std::string doctor_csv(const DoctorReport& report, bool header) {
   using Cells = std::vector<std::string>;
   std::string text = header ? csv_line(Cells{"host", "gpu", "id", "severity", "message", "fix"}) : "";
-  for (const auto& [host, finding] : worst_first(report.machines, report.diagnoses)) {
+  for (const auto& [host, finding] : worst_first(report)) {
     text += csv_line(Cells{*host, finding->gpu ? std::to_string(*finding->gpu) : "", std::string(finding->id),
                            std::string(name_of(finding->severity, severity_names)), finding->message, finding->fix});
   }

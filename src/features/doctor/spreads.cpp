@@ -1,6 +1,7 @@
 #include "features/doctor/spreads.hpp"
 
 #include "base/text.hpp"
+#include "features/doctor/report.hpp"
 #include "health/reading_outliers.hpp"
 #include "model/names.hpp"
 #include "output/html.hpp"
@@ -15,31 +16,25 @@ PointNames names_of_points(const DoctorReport& report) {
           .gpu = [&](const health::Point& point) { return report.machines[point.host].gpus[point.gpu].label(); }};
 }
 
-std::string serial_and_part(const Machine& machine, const Finding& finding) {
-  if (!finding.gpu) return "";
-  const auto gpu = std::ranges::find(machine.gpus, *finding.gpu, &Gpu::get<"index">);
-  if (gpu == machine.gpus.end()) return "";
-  return formatted("{}\n{}", reading_cell(*gpu, field("serial")).text,
-                   reading_cell(*gpu, field("board_part_number")).text);
+std::string lines_of(std::vector<std::string> texts) {
+  std::erase(texts, "");
+  std::ranges::transform(texts, texts.begin(), printable);
+  return join(texts, "\n");
 }
 
 std::string findings_html(const DoctorReport& report) {
-  constexpr std::string_view headings[] = {"Host", "Severity", "Finding", "Serial, part number", "Evidence", "Fix"};
+  constexpr std::string_view headings[] = {"Host",     "Severity", "Finding", "Serial, part number, slot",
+                                           "Evidence", "Fix"};
   constexpr std::string_view style_classes[] = {"bad", "warning", "faint"};
   std::vector<HtmlRow> rows;
-  for (const Severity severity : {Severity::error, Severity::warning, Severity::note}) {
-    for (std::size_t host = 0; host < report.machines.size(); ++host) {
-      const Machine& machine = report.machines[host];
-      for (const Finding& finding : report.diagnoses[host].findings) {
-        if (finding.severity != severity) continue;
-        rows.push_back({{printable(machine.host), "id"},
-                        {std::string(name_of(severity, severity_names)), style_classes[static_cast<int>(severity)]},
-                        {std::string(finding.id), "id"},
-                        {serial_and_part(machine, finding), "id"},
-                        {finding.message},
-                        {finding.fix}});
-      }
-    }
+  for (const auto& [host, finding] : worst_first(report)) {
+    rows.push_back(
+        {{printable(*host), "id"},
+         {std::string(name_of(finding->severity, severity_names)), style_classes[static_cast<int>(finding->severity)]},
+         {std::string(finding->id), "id"},
+         {lines_of({finding->serial, finding->part_number, finding->slot}), "id"},
+         {lines_of({finding->message, finding->time, finding->log_line})},
+         {finding->fix}});
   }
   return rows.empty() ? "" : "<h2>Findings</h2>\n" + html_table("findings", headings, rows);
 }

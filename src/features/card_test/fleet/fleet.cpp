@@ -5,6 +5,7 @@
 
 #include "base/text.hpp"
 #include "features/card_test/fleet/words.hpp"
+#include "health/majority.hpp"
 
 namespace gpuscope::card_test {
 namespace {
@@ -158,11 +159,12 @@ void note_short_hosts(std::vector<TestedHost>& hosts) {
     }
   }
   for (const auto& [kind, cards_by_host] : cards_by_kind_and_host) {
-    std::map<std::size_t, std::size_t> hosts_by_count;
-    for (const auto& [name, cards] : cards_by_host) ++hosts_by_count[cards.size()];
-    const auto [usual, votes] =
-        *std::ranges::max_element(hosts_by_count, {}, [](const auto& row) { return row.second; });
-    if (2 * votes <= cards_by_host.size()) continue;
+    std::vector<std::size_t> counts;
+    counts.reserve(cards_by_host.size());
+    for (const auto& [name, cards] : cards_by_host) counts.push_back(cards.size());
+    const auto most = health::usual_among(counts, health::Majority::over_half);
+    if (!most) continue;
+    const std::size_t usual = most->value;
     for (TestedHost& host : hosts) {
       const auto own = cards_by_host.find(host.machine.host);
       if (own == cards_by_host.end() || own->second.size() >= usual || verdict_of_host(host) != TestVerdict::pass)

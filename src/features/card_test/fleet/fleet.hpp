@@ -44,6 +44,7 @@ struct TestedGpu {
   std::vector<Measurement> measurements{};  ///< Settings and sensors come before speeds
   bool compares_every_speed = false;        ///< Of those that its own report compares
   std::string hindrance{};                  ///< What else was seen that could slow it
+  std::vector<std::string> wrong_words{};   ///< In memory, as text
   GpuOutcome alone{};                       ///< Without regard to any other GPU
   GpuOutcome in_own_report{};               ///< Beside the other GPUs of its host
 

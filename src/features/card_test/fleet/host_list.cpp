@@ -1,12 +1,11 @@
 #include "features/card_test/fleet/host_list.hpp"
 
 #include <cctype>
-#include <filesystem>
 
 #include "base/encoding.hpp"
 #include "base/text.hpp"
+#include "os/file_kind.hpp"
 #include "os/files.hpp"
-#include "os/paths.hpp"
 
 namespace gpuscope::card_test {
 namespace {
@@ -87,10 +86,7 @@ Result<HostNames> expand_host_list(std::string_view text) {
 }  // namespace
 
 Result<std::vector<std::string>> read_host_list(const std::string& list_or_file) {
-  std::error_code ignored;
-  if (!contains(list_or_file, "/") && !std::filesystem::is_regular_file(os::path_of(list_or_file), ignored)) {
-    return expand_host_list(list_or_file);
-  }
+  if (!contains(list_or_file, "/") && !os::is_file(list_or_file)) return expand_host_list(list_or_file);
   return os::read_file(list_or_file, largest_host_file).and_then(to_utf8).and_then(expand_host_list);
 }
 

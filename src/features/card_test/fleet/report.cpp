@@ -107,6 +107,21 @@ std::string cards_html(std::span<const TestedHost* const> hosts) {
   return rows.empty() ? "" : "<h2>GPUs that failed or are slow</h2>\n" + html_table("gpus", headings, rows);
 }
 
+std::string wrong_words_html(std::span<const TestedHost* const> hosts) {
+  constexpr std::string_view headings[] = {"Host", "GPU", "Serial", "Offset in the test's memory, and the 64-bit word"};
+  std::vector<HtmlRow> rows;
+  for (const TestedHost* host : hosts) {
+    for (const TestedGpu& gpu : host->gpus) {
+      if (gpu.wrong_words.empty()) continue;
+      rows.push_back({{printable(host->machine.host), "id"},
+                      {gpu.identity.label(), "id"},
+                      {reading_cell(gpu.identity, field("serial")).text, "id"},
+                      {join(gpu.wrong_words, "\n"), "id"}});
+    }
+  }
+  return rows.empty() ? "" : "<h2>The first wrong words</h2>\n" + html_table("words", headings, rows);
+}
+
 // JSON
 
 Json troubled_gpu_json(const TestedGpu& gpu) {
@@ -188,7 +203,8 @@ std::string fleet_html(const FleetReport& fleet) {
   }
   body += formatted("<p class=\"faint\">{}Judged by gpuscope {}. A pass does not exclude every fault. {}</p>\n",
                     days.empty() ? "" : html_text(formatted("Tested {}. ", days)), release(), network_caveat);
-  body += hosts_html(hosts) + spreads_html(fleet.series, point_names(fleet)) + cards_html(hosts);
+  body +=
+      hosts_html(hosts) + cards_html(hosts) + wrong_words_html(hosts) + spreads_html(fleet.series, point_names(fleet));
   return html_page(formatted("GPU test: {}", name_of(fleet.verdict)), body);
 }
 

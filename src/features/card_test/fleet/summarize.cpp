@@ -7,6 +7,7 @@
 #include "features/card_test/judge/pcie.hpp"
 #include "features/card_test/judge/sensors.hpp"
 #include "features/card_test/measure/results.hpp"
+#include "features/card_test/text.hpp"
 #include "health/designs.hpp"
 #include "output/readings.hpp"
 
@@ -192,13 +193,14 @@ TestedGpu summarize_gpu(const CardTestReport& report, const GpuTestReport& gpu) 
                    .slot = health::slot_name(gpu.before.get<"index">().value_or(0), gpus_of_host,
                                              health::is_in_virtual_machine(gpu.before)),
                    .measurements = measurements_of(report, gpu),
-                   .alone = outcome_of(report, gpu),
                    .in_own_report = outcome_of(report, gpu)};
+  tested.alone = tested.in_own_report;
   tested.compares_every_speed = !tested.measurements.empty() && has_comparable_link(report, gpu.before);
   tested.measurements.shrink_to_fit();
   for (const FieldId id : identity_fields) tested.identity.set(id, gpu.before.reading(id));
   for (const TestResult& test : gpu.tests) {
     if (!test.hindrances.empty()) tested.hindrance = test.hindrances.front();
+    std::ranges::move(wrong_words(test), std::back_inserter(tested.wrong_words));
   }
   return tested;
 }
