@@ -1,7 +1,6 @@
 """This build beside another, such as the last release. GPUSCOPE_BASELINE names the other's gpuscope."""
 
 import os
-import sys
 
 from binaries import CUBLAS_LT
 from listing import SIX_SENSORS
@@ -23,7 +22,6 @@ def main() -> None:
         (["compat", "nvidia-smi"], 21),
         (["serve", "--once"], 7),
         (["info"], 7),
-        (["check", sys.executable], 3),
         *([(["inspect", str(CUBLAS_LT)], 41)] if CUBLAS_LT else []),
     ]
     for arguments, runs in jobs:

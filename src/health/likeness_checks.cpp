@@ -3,6 +3,7 @@
 #include <set>
 #include "base/text.hpp"
 #include "health/check.hpp"
+#include "health/majority.hpp"
 #include "health/pcie_link.hpp"
 #include "health/reading_outliers.hpp"
 
@@ -40,27 +41,19 @@ constexpr Setting host_settings[] = {
 /// Positions, by the value that they share.
 using Groups = std::map<std::string, std::vector<std::size_t>>;
 
-const Groups::value_type& largest_of(const Groups& groups) {
-  return *std::ranges::max_element(groups, {}, [](const auto& group) { return group.second.size(); });
-}
-
 void compare_gpus(Report& report, const Setting& setting, std::span<const std::size_t> same_model) {
   const auto& gpus = report.machine.gpus;
-  Groups groups;
-  for (const std::size_t gpu : same_model) groups[setting_text(gpus[gpu], setting.id)].push_back(gpu);
-  groups.erase("");
-  if (groups.size() < 2) return;
-  const auto& [usual, most] = largest_of(groups);
+  std::vector<std::string> values;
+  for (const std::size_t gpu : same_model) values.push_back(setting_text(gpus[gpu], setting.id));
   // The two GPUs of a K80 have two VBIOSes, so half against half says nothing.
-  if (3 * most.size() < 2 * same_model.size()) return;
-  for (const auto& [value, members] : groups) {
-    if (value == usual) continue;
-    for (const std::size_t gpu : members) {
-      report.add(gpus[gpu], "odd-one-out", warning,
-                 formatted("has {} {}, against {} on {} of its model", setting.name, value, usual,
-                           counted(most.size(), "other GPU")),
-                 setting.fix);
-    }
+  const auto usual = usual_among(values, Majority::two_thirds);
+  if (!usual || usual->value.empty()) return;
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    if (values[i].empty() || values[i] == usual->value) continue;
+    report.add(gpus[same_model[i]], "odd-one-out", warning,
+               formatted("has {} {}, against {} on {} of its model", setting.name, values[i], usual->value,
+                         counted(usual->count, "other GPU")),
+               setting.fix);
   }
 }
 
@@ -94,8 +87,9 @@ void compare_hosts_on(const Setting& setting, const std::string& model, std::spa
   for (const std::size_t host : hosts) groups[values_of(reports[host].machine, setting.id)].push_back(host);
   groups.erase("");
   if (groups.size() < 2) return;
-  const auto& [usual, most] = largest_of(groups);
-  const bool tied = std::ranges::count(groups, most.size(), [](const auto& group) { return group.second.size(); }) > 1;
+  const auto size_of = [](const Groups::value_type& group) { return group.second.size(); };
+  const auto& [usual, most] = *std::ranges::max_element(groups, {}, size_of);
+  const bool tied = std::ranges::count(groups, most.size(), size_of) > 1;
   const std::string others = most.size() == 1 ? reports[most.front()].machine.host : counted(most.size(), "host");
   for (const auto& [value, members] : groups) {
     if (value == usual) continue;
@@ -172,7 +166,6 @@ constexpr Check likeness_table[] = {
     {.topic = "PCIe links across hosts",
      .ids = {"odd-one-out"},
      .uses = compared_link_fields,
-
      .cost = Check::Cost::slow,
      .of_fleet = check_links_across_hosts},
     {.topic = "clocks and temperatures across hosts",

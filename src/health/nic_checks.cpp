@@ -4,6 +4,7 @@
 
 #include "base/text.hpp"
 #include "health/check.hpp"
+#include "health/majority.hpp"
 #include "model/network.hpp"
 
 namespace gpuscope::health {
@@ -109,9 +110,9 @@ const BusEvent* find_event(const KernelLog& log, const BusEvent& like, BusEvent:
 
 void check_nic_event(Report& report, const KernelLog& log, const BusEvent& event) {
   const Network* network = report.machine.network.get();
-  const bool has_ports = network != nullptr && !compute_ports(*network).empty();
-  const auto is_it = [&](const NicPort* port) { return port->bus_id == event.bus_id; };
-  if (has_ports && std::ranges::none_of(compute_ports(*network), is_it)) return;
+  const auto ports = network != nullptr ? compute_ports(*network) : std::vector<const NicPort*>();
+  const bool has_ports = !ports.empty();
+  if (has_ports && std::ranges::count(ports, event.bus_id, &NicPort::bus_id) == 0) return;
   const auto add = [&](std::string_view id, Severity severity, std::string_view what, std::string_view fix) {
     const LogTime time{event.seconds_ago, event.logged_at};
     report.add(id, severity,
@@ -163,38 +164,47 @@ bool shows_nics(const Report& report) {
          contains(machine.installation->log->bus_events, "mlx5_core", &BusEvent::driver);
 }
 
+struct ActivePorts {
+  std::int64_t count = 0;
+  std::int64_t gigabits = 0;  ///< Of the fastest
+
+  auto operator<=>(const ActivePorts&) const = default;
+};
+
+ActivePorts active_ports(const Network& network) {
+  ActivePorts active;
+  for (const NicPort* port : compute_ports(network)) {
+    if (port->is_active()) active = {active.count + 1, std::max(active.gigabits, port->gigabits.value_or(0))};
+  }
+  return active;
+}
+
+void compare_like_hosts(std::span<Report* const> hosts) {
+  std::vector<ActivePorts> all;
+  for (const Report* host : hosts) all.push_back(active_ports(*host->machine.network));
+  const auto most = usual_among(all, Majority::two_thirds);
+  for (std::size_t i = 0; most && i < hosts.size(); ++i) {
+    const ActivePorts& own = all[i];
+    const ActivePorts& usual = most->value;
+    const bool has_fewer = own.count < usual.count;
+    if (hosts[i]->has("nic-down") || (!has_fewer && own.gigabits >= usual.gigabits)) continue;
+    hosts[i]->add(has_fewer ? "nic-down" : "nic-degraded", warning,
+                  formatted("it has {} up at {} Gb/s, and most hosts like it have {} at {}",
+                            counted(own.count, "RDMA port"), own.gigabits, usual.count, usual.gigabits),
+                  "count its cards with 'lspci -d 15b3:', and check their cables and switch ports");
+    hosts[i]->spare_gpus();
+  }
+}
+
 // A card that has left the bus, or a host whose ports are all slow, looks well by itself.
 void compare_nics(std::span<const Machine> fleet, std::span<Report> reports) {
-  using Shape = std::pair<std::int64_t, std::int64_t>;  // Active ports, and their speed
-  const auto kind_of = [](const Machine& machine) {
-    return formatted("{} {}", machine.gpus.size(), machine.gpus.front().get<"name">().value_or(""));
-  };
-  std::map<std::string, std::map<Shape, std::size_t>> shapes;
-  std::map<std::size_t, Shape> own;
+  std::map<std::pair<std::size_t, std::string>, std::vector<Report*>> by_gpus;
   for (std::size_t host = 0; host < fleet.size(); ++host) {
-    if (!fleet[host].network || fleet[host].gpus.empty() ||
-        (fleet[host].installation && fleet[host].installation->pasted))
-      continue;
-    Shape& shape = own[host];
-    for (const NicPort* port : compute_ports(*fleet[host].network)) {
-      if (port->is_active()) shape = {shape.first + 1, std::max(shape.second, port->gigabits.value_or(0))};
-    }
-    ++shapes[kind_of(fleet[host])][shape];
+    const Machine& machine = fleet[host];
+    if (!machine.network || machine.gpus.empty() || (machine.installation && machine.installation->pasted)) continue;
+    by_gpus[{machine.gpus.size(), machine.gpus.front().get<"name">().value_or("")}].push_back(&reports[host]);
   }
-  for (const auto& [host, shape] : own) {
-    const auto& counts = shapes[kind_of(fleet[host])];
-    std::size_t hosts = 0;
-    for (const auto& [other, count] : counts) hosts += count;
-    const auto& [usual, count] = *std::ranges::max_element(counts, {}, [](const auto& row) { return row.second; });
-    const bool has_fewer = shape.first < usual.first;
-    if (3 * count < 2 * hosts || reports[host].has("nic-down") || (!has_fewer && shape.second >= usual.second))
-      continue;
-    reports[host].add(has_fewer ? "nic-down" : "nic-degraded", warning,
-                      formatted("it has {} up at {} Gb/s, and most hosts like it have {} at {}",
-                                counted(shape.first, "RDMA port"), shape.second, usual.first, usual.second),
-                      "count its cards with 'lspci -d 15b3:', and check their cables and switch ports");
-    reports[host].spare_gpus();
-  }
+  for (const auto& [gpus, hosts] : by_gpus) compare_like_hosts(hosts);
 }
 
 constexpr Check nic_table[] = {

@@ -76,10 +76,7 @@ void add_refusal(Report& report, const DeviceNode& node) {
   std::string fix = "ask the scheduler for a GPU, as in 'srun --gpus 1'";
   // From the container toolkit's troubleshooting guide.
   if (report.machine.installation->container) {
-    fix +=
-        ". A container that had GPUs loses them at 'systemctl daemon-reload': start it again, and to stop that for "
-        "good, give it the GPUs "
-        "through CDI (--device nvidia.com/gpu=all), or set Docker's native.cgroupdriver=cgroupfs";
+    fix += formatted(". A container that had GPUs loses them at 'systemctl daemon-reload': {}", keep_gpus_in);
   }
   report.add("no-permission", error,
              formatted("{} cannot be opened: it is denied by the cgroup {}", node.path, in_quotes(node.owner)), fix);

@@ -17,6 +17,11 @@ inline constexpr std::string_view pass_gpus_in =
     "start the container with 'docker run --gpus all' (it needs the NVIDIA Container Toolkit), 'apptainer exec --nv', "
     "or in Kubernetes a limit of 'nvidia.com/gpu: 1'";
 
+/// For a container that loses its GPUs when systemd is reloaded.
+inline constexpr std::string_view keep_gpus_in =
+    "start the container again; to stop it for good, pass the GPUs through CDI (--device nvidia.com/gpu=all), or set "
+    "Docker's native.cgroupdriver=cgroupfs";
+
 inline constexpr std::string_view remove_nouveau =
     "install NVIDIA's driver, put 'blacklist nouveau' (or that module's name) in /etc/modprobe.d, run 'sudo "
     "update-initramfs -u' or 'sudo dracut -f', and reboot";

@@ -32,6 +32,8 @@ Result<std::string> read_file(const std::string& path, std::size_t limit) {
       if (!error) content.reserve(whole);
     }
     if (content.size() + size > limit) return too_large();
+    // To double the string of a pipe would hold it twice while it is copied. Room that is never used costs no memory.
+    if (content.size() + size > std::max(content.capacity(), limit / 8)) content.reserve(limit);
     content.append(block, size);
     if (size < sizeof block) break;
   }

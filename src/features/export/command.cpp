@@ -3,9 +3,9 @@
 #include "features/export/node_labels.hpp"
 #include "features/export/slurm_gres.hpp"
 #include "health/verdict.hpp"
+#include "os/file_kind.hpp"
 #include "os/files.hpp"
 #include "os/host.hpp"
-#include "os/paths.hpp"
 #include "sources/nvidia/examination.hpp"
 #include "system/monitor.hpp"
 
@@ -28,8 +28,7 @@ int write_export(const Arguments& arguments, const LoadedMachines& loaded, const
 /// Empty unless --output names a file that is there.
 std::string old_output(const Arguments& arguments) {
   const std::string path = arguments.value(output_option).value_or("-");
-  std::error_code ignored;
-  if (path == "-" || !std::filesystem::is_regular_file(os::path_of(path), ignored)) return "";
+  if (path == "-" || !os::is_file(path)) return "";
   return os::read_attribute(path).value_or("");
 }
 

@@ -6,6 +6,7 @@
 #include "cli/load_machines.hpp"
 #include "health/diagnosis.hpp"
 #include "model/installation.hpp"
+#include "os/file_kind.hpp"
 #include "os/files.hpp"
 #include "os/paths.hpp"
 #include "os/terminal.hpp"
@@ -27,10 +28,7 @@ bool installation_matters(Machine machine) {
   return !std::ranges::equal(with, diagnose(machine).findings, {}, &Finding::message, &Finding::message);
 }
 
-bool is_file(const std::string& path) {
-  std::error_code ignored;
-  return path != "-" && std::filesystem::is_regular_file(os::path_of(path), ignored);
-}
+bool is_file(const std::string& path) { return path != "-" && os::is_file(path); }
 
 std::string path_for(const Arguments& arguments, const Machine& machine) {
   return file_for_host(arguments.value(output_option).value_or("-"),

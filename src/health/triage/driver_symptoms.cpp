@@ -82,8 +82,12 @@ MaybeExplanation explain_driver_mismatch(const Case& report, const Clue& clue) {
 MaybeExplanation explain_nvml_unknown(const Case& report, const Clue& /*clue*/) {
   const std::string& message = report.machine().installation->nvml.message;
   const std::string said = message.empty() ? "NVML does not start: Unknown Error" : message;
-  if (!contains(lower(said), "unknown"))
-    return Explanation{said, "read 'sudo dmesg | grep NVRM', and reinstall the driver", Severity::error};
+  if (!contains(lower(said), "unknown")) {
+    return Explanation{
+        said,
+        steps_to_try({{"read 'sudo dmesg | grep NVRM'"}, {"reinstall the driver", report.has(Sign::tried_reinstall)}}),
+        Severity::error};
+  }
   if (report.has(Sign::static_cpu_manager)) {
     return Explanation{
         said + ". The kubelet's static CPU manager rewrites the container's cgroup, which drops /dev/nvidia*",
@@ -99,8 +103,7 @@ MaybeExplanation explain_nvml_unknown(const Case& report, const Clue& /*clue*/) 
         said +
             ". The container's device cgroup does not allow /dev/nvidia*. A running container loses them when "
             "systemd is reloaded; one that never had them has no-cgroups = true",
-        "start the container again. To stop it for good, pass the GPUs through CDI or --device, or set Docker's "
-        "native.cgroupdriver=cgroupfs; and set no-cgroups = false in /etc/nvidia-container-runtime/config.toml"};
+        formatted("{}; and set no-cgroups = false in /etc/nvidia-container-runtime/config.toml", health::keep_gpus_in)};
   }
   return Explanation{
       said + ", which names no cause",
@@ -235,7 +238,7 @@ constexpr Symptom driver_symptom_table[] = {
    .refine = explain_no_devices, .finding = "no-gpu", .is_consequence = true},
   {.sign = Sign::access_lost, .phrases = "failed to get device context 80",
    .cause = "the program has lost access to the GPU while running, as a container does when systemd is reloaded",
-   .fix = "start the container again; to stop it for good, pass the GPUs through CDI, or set Docker's native.cgroupdriver=cgroupfs"},
+   .fix = health::keep_gpus_in},
   {.sign = Sign::fabric_version, .phrases = "driver interface version {} don't match with driver version {v}",
    .cause = "the fabric manager is release {0} and the driver {1}, and they must be the same",
    .fix = "install nvidia-fabricmanager at the driver's version, hold both packages, and restart it", .finding = "fabric-manager"},

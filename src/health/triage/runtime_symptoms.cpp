@@ -1,5 +1,6 @@
 // Errors of a running program. The later ones name no cause by themselves, so the rest of the report has to.
 #include "base/text.hpp"
+#include "health/startup.hpp"
 #include "health/triage/symptom.hpp"
 
 namespace gpuscope::triage {
@@ -159,8 +160,7 @@ MaybeExplanation explain_no_gpu_seen(const Case& report, const Clue& clue) {
   if (report.has(Sign::suspended)) return explain_cuda_unknown(report, clue);
   if (report.in_container() && report.has(Sign::worked_at_first)) {
     return Explanation{"the container has lost its GPUs while running, as happens when systemd is reloaded",
-                       "start the container again; to stop it for good, pass the GPUs through CDI, or set Docker's "
-                       "native.cgroupdriver=cgroupfs"};
+                       std::string(health::keep_gpus_in)};
   }
   if (report.has(Sign::wsl) && clue.sign == Sign::no_device && !report.in_container()) {
     return Explanation{
