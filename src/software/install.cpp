@@ -94,6 +94,20 @@ bool would_get_numpy(const Version& release, const Build& build, std::span<const
   return numpy == installed.end() ? build.framework != Framework::torch : Version::parse(numpy->version) >= release;
 }
 
+/// CuPy's extra would bring the newest of NVIDIA's wheels, over the releases that PyTorch pins. CuPy loads those too.
+bool can_share_libraries_of_torch(const Build& build, std::span<const InstalledWheel> installed) {
+  constexpr std::string_view of_extra[] = {"nvidia-cublas", "nvidia-cuda-nvrtc", "nvidia-cuda-runtime", "nvidia-cufft",
+                                           "nvidia-curand", "nvidia-cusolver",   "nvidia-cusparse"};
+  const auto is_installed = [&](std::string_view library) {
+    return std::ranges::any_of(installed, [&](const InstalledWheel& wheel) {
+      return (wheel.name == library || wheel.name.starts_with(formatted("{}-cu", library))) &&
+             cuda_major_of_nvidia_wheel(wheel.name) == build.cuda.part(0);
+    });
+  };
+  return build.framework == Framework::cupy && std::ranges::count(installed, "torch", &InstalledWheel::name) != 0 &&
+         std::ranges::all_of(of_extra, is_installed);
+}
+
 }  // namespace
 
 std::string to_string(const InstallCommand& command) {
@@ -118,9 +132,11 @@ std::string to_string(const InstallCommand& command) {
 
 InstallCommand command_for(const Build& build, const Destination& destination,
                            std::span<const InstalledWheel> installed, const Installer& installer) {
+  const std::string_view package =
+      can_share_libraries_of_torch(build, installed) ? build.distribution() : build.package;
   InstallCommand command{.installer = installer,
                          .uninstall = wheels_in_the_way(build, installed),
-                         .install = {formatted("{}=={}", build.package, build.full_version())},
+                         .install = {formatted("{}=={}", package, build.full_version())},
                          .index = std::string(build.index)};
   for (const Companion& companion : build.companions) {
     if (std::ranges::count(installed, companion.name, &InstalledWheel::name) == 0) continue;

@@ -162,6 +162,22 @@ def test_no_fix_for_another_framework_removes_pytorchs_libraries(tmp_path):
     assert fix.startswith("give tensorflow an environment of its own")
 
 
+@pytest.mark.parametrize(("left_out", "package"), [("", "cupy-cuda12x=="), ("curand", "cupy-cuda12x[ctk]==")])
+def test_cupy_leaves_the_libraries_that_pytorch_pins_alone(tmp_path, left_out, package):
+    """Its extra takes the newest cuda-toolkit, and no release of that has the pins of torch 2.7.1."""
+    libraries = {"cublas", "cuda_nvrtc", "cuda_runtime", "cufft", "curand", "cusolver", "cusparse"} - {left_out}
+    wheels = [wheel(f"nvidia_{name}_cu12-12.6", {}) for name in libraries]
+    venv = make_venv(tmp_path, torch(label="torch-2.7.1"), *wheels)
+    assert package in gpuscope("recommend", "cupy", "--python", venv, "--target=sm_90", "--driver=580").stdout
+
+
+def test_a_summary_names_the_packages_that_it_cannot_judge(tmp_path):
+    known = [wheel(f"kernels{number}-1.0", {f"kernels{number}/_C.so": elf(GENERAL)}) for number in range(6)]
+    unknown = wheel("host_code-1.0", {"host_code/_C.so": elf(needs=("libcuda.so.1",))})
+    venv = make_venv(tmp_path, *known, unknown)
+    assert "(unknown: host-code 1.0)" in gpuscope("check", venv, "--target=sm_90", status=None).stdout
+
+
 def test_a_library_of_the_system_that_stands_in_for_a_wheel_says_so(tmp_path):
     system = write(tmp_path / "system", {"libcudnn.so.8": elf(OLD, soname="libcudnn.so.8")})
     venv = install(tmp_path / "venv", torch(CUDNN))

@@ -51,10 +51,6 @@ constexpr std::string_view loader_causes[] = {"file too short",   "invalid ELF h
                                               "undefined symbol", "No such file or directory", "Permission denied"};
 constexpr std::string_view words_for_cuda[] = {"", "all", "none", "void", "NoDevFiles", "PCI_BUS_ID", "FASTEST_FIRST"};
 
-bool is_among(std::string_view word, std::span<const std::string_view> words) {
-  return std::ranges::find(words, word) != words.end();
-}
-
 bool is_driver_library(std::string_view file) {
   return std::ranges::any_of(driver_libraries, [&](std::string_view name) {
     return file.starts_with(name) && file.find_first_not_of(".0123456789", name.size()) == std::string_view::npos;
@@ -65,7 +61,7 @@ bool is_driver_library(std::string_view file) {
 std::string reduced_path(std::string_view path) {
   std::vector<std::string> parts;
   for (const auto part : split(path, '/')) {
-    if (is_among(part, system_folders) || is_driver_library(part)) {
+    if (contains(system_folders, part) || is_driver_library(part)) {
       parts.emplace_back(part);
     } else if (parts.empty() || parts.back() != "...") {
       parts.emplace_back("...");
@@ -94,7 +90,7 @@ void reduce_startup(std::string_view library, Startup& startup) {
 
 // A cgroup's path names a job or a user, and a group may be one user's own.
 void reduce_node(DeviceNode& node) {
-  if (!node.owner.empty() && !is_among(node.owner, system_groups)) node.owner = redacted_word("name");
+  if (!node.owner.empty() && !contains(system_groups, node.owner)) node.owner = redacted_word("name");
 }
 
 // A line of the log names a process, and an interface may be named after a site.
@@ -160,9 +156,9 @@ class Redactor {
 
  private:
   [[nodiscard]] bool keeps(std::string_view key) const {
-    return is_among(key, impersonal_keys) || is_among(key, reduced_keys) ||
-           (disclosed_.cluster_names && is_among(key, keys_of_cluster_names)) ||
-           (disclosed_.people && is_among(key, keys_of_people));
+    return contains(impersonal_keys, key) || contains(reduced_keys, key) ||
+           (disclosed_.cluster_names && contains(keys_of_cluster_names, key)) ||
+           (disclosed_.people && contains(keys_of_people, key));
   }
 
   [[nodiscard]] std::string shown_uuid(const std::string& uuid) const {
@@ -189,7 +185,7 @@ class Redactor {
 
   /// One entry of CUDA's variables. One that names a GPU goes on naming it.
   [[nodiscard]] std::string shown_entry(std::string_view entry, std::span<const Gpu> gpus) const {
-    if (parse_integer(trim(entry)) || is_among(entry, words_for_cuda)) return std::string(entry);
+    if (parse_integer(trim(entry)) || contains(words_for_cuda, entry)) return std::string(entry);
     if (!entry.starts_with("GPU-") && !entry.starts_with("MIG-")) return redacted_word("entry");
     for (const Gpu& gpu : gpus) {
       for (const Gpu& named : entry.starts_with("MIG-") ? std::span(gpu.instances) : std::span(&gpu, 1)) {

@@ -38,7 +38,7 @@ std::vector<std::pair<std::string, std::string>> split_by_host(std::string_view 
     (host != texts.end() ? host->second : others) += host != texts.end() ? prefixed->text : line;
   }
   std::vector<std::pair<std::string, std::string>> parts;
-  parts.reserve(parts.size() + texts.size());
+  parts.reserve(texts.size() + 1);
   for (auto& [prefix, own] : texts) parts.emplace_back(pasted::host_named(prefix), std::move(own));
   if (!parts.empty()) parts.emplace_back("", std::move(others));
   return parts;

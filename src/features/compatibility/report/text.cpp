@@ -108,6 +108,19 @@ std::string title_of(const CheckReport& report, std::size_t platform) {
                    judged.cuda ? ", CUDA " + judged.cuda->text() : "");
 }
 
+/// So that a good verdict says which packages it does not cover.
+std::string unknown_among(std::span<const ReportRow> rows) {
+  constexpr std::size_t most_named = 3;
+  std::vector<std::string> names;
+  for (const ReportRow& row : rows) {
+    if (row.is_package && row.verdict() == Verdict::unknown) names.push_back(printable(row.label));
+  }
+  if (names.empty()) return "";
+  const std::size_t count = names.size();
+  names.resize(std::min(count, most_named));
+  return formatted(" (unknown: {}{})", join(names, ", "), count > most_named ? ", ..." : "");
+}
+
 /// With more rows than there is room for, those that need attention, or else the first few.
 std::string rows_section(std::span<const ReportRow> rows, const std::string& title, std::size_t room,
                          const Style& style) {
@@ -129,7 +142,9 @@ std::string rows_section(std::span<const ReportRow> rows, const std::string& tit
   }
   if (is_summary) {
     const auto rest = rows.subspan(shown);
-    text += formatted("  and {}; --all lists them\n", count_of(rest.size(), rest, "more "));
+    const std::string line =
+        formatted("and {}{}; --all lists them", count_of(rest.size(), rest, "more "), unknown_among(rest));
+    text += formatted("  {}\n", wrapped(line, 2, style.width));
   }
   return text;
 }
