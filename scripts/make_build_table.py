@@ -94,7 +94,7 @@ def kernels_named(text: str) -> Kernels:
 
 
 def least_cudnn(wheel: Release, cuda: str) -> str:
-    return first_match(r">=([\d.]+)|$", wheel.requirement(f"nvidia-cudnn-cu{numbers(cuda)[0]}")) or ""
+    return first_match(r">=([\d.]+)", wheel.requirement(f"nvidia-cudnn-cu{numbers(cuda)[0]}"))
 
 
 @dataclass(frozen=True)

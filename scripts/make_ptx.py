@@ -105,7 +105,7 @@ def number_of(architecture: str) -> int:
 
 
 def assemble(ptx: str, architecture: str, cubin: Path) -> str:
-    """The complaints of ptxas, also of a spilled register or a serialised wgmma, which would spoil a measurement."""
+    """The complaints of ptxas, also of a spilled register or a serialized wgmma, which would spoil a measurement."""
     source = cubin.with_suffix(".ptx")
     source.write_text(ptx)
     options = [f"--gpu-name=sm_{architecture}", "--warn-on-spills", "--warn-on-local-memory-usage"]

@@ -217,6 +217,8 @@ def main() -> int:
         "--only", type=int, nargs="+", help="these environments of the seed; the last is left in FOLDER"
     )
     options = parser.parse_args()
+    if options.count < 1 or not set(options.only or ()) <= set(range(options.count)):
+        parser.error("--count must be at least 1, and each number of --only from 0 and below it")
     folder = options.folder.resolve()
     (folder / "driver").mkdir(parents=True, exist_ok=True)
     toolkit = Path(os.environ.get("CUDA_HOME", "/usr/local/cuda"))

@@ -202,8 +202,8 @@ def conda_cases() -> Iterator[Case]:
 
 def fault_in(case: Case) -> str:
     variables = {key: value for key, value in os.environ.items() if key != "LD_LIBRARY_PATH"} | case.variables
-    played = [] if "--target" in case.options else [TOOL, "sim", "h100", "--"]
-    command = [*played, TOOL, "check", *map(str, case.paths), *case.options.split(), "--json"]
+    simulator = [] if "--target" in case.options else [TOOL, "sim", "h100", "--"]
+    command = [*simulator, TOOL, "check", *map(str, case.paths), *case.options.split(), "--json"]
     result = subprocess.run(command, capture_output=True, text=True, env=variables)
     verdict = json.loads(result.stdout or "{}").get("verdict")
     status = case.status or {"fails": 1, "unknown": 4}.get(case.verdict, 0)

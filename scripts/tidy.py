@@ -78,6 +78,8 @@ def tidy(name: str, paths: list[str]) -> bool:
 
 def main() -> int:
     chosen = groups(sys.argv[1:])
+    if not chosen:
+        sys.exit(f"no C++ file has {' or '.join(sys.argv[1:])} in its path")
     largest_first = sorted(chosen, key=lambda name: -len(chosen[name]))
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         return 0 if all(list(pool.map(lambda name: tidy(name, chosen[name]), largest_first))) else 1
