@@ -3,8 +3,8 @@
 import base64
 import contextlib
 
-from exporter import eventually
 from servers import fetch_json, free_port, running
+from stage import eventually
 
 # It needs the first as root and in containers. The last keeps it from every host but this one.
 ARGUMENTS = [

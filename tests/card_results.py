@@ -1,11 +1,15 @@
 """Running `gpuscope test`, and finding things in its JSON."""
 
 import contextlib
+import json
 import subprocess
+from pathlib import Path
 
-from harness import TOOL, document
+from harness import TOOL, document, save, shipped
+from healthy.machines import MACHINES
 from stage import eventually, staged
 
+RECORDED = Path(__file__).parent / "card_test/recorded"
 STATUS = {"pass": 0, "slow": 1, "fail": 1, "incomplete": 4}
 
 
@@ -13,6 +17,16 @@ def run(*arguments, verdict, sim="h100", **options):
     report = document("test", *arguments, sim=sim, **{"status": STATUS[verdict]} | options)
     assert report["verdict"] == verdict
     return report
+
+
+def replayed(report):
+    return document("test", "--replay=-", input=json.dumps(report), status=None)
+
+
+def described(folder, name, readings=None):
+    """The file of a shipped or a healthy machine, with these readings on every GPU."""
+    machine = MACHINES[name] if name in MACHINES else shipped(name)
+    return save(machine | {"gpus": [gpu | (readings or {}) for gpu in machine["gpus"]]}, folder / "machine.json")
 
 
 @contextlib.contextmanager

@@ -6,10 +6,12 @@ import os
 import re
 import shutil
 import subprocess
-import time
 from pathlib import Path
 
 from harness import ROOT, TOOL, environment, execute, sim_prefix
+from stage import eventually, strike
+
+HEALTHY = "gpuscope_gpu_healthy"
 
 
 def judge(name):
@@ -17,15 +19,6 @@ def judge(name):
     unpacked = [f"{ROOT}/.tools/{one}" for one in ("servers/usr/bin", "servers/usr/sbin", "kubernetes/bin")]
     folders = [*unpacked, os.environ["PATH"], "/usr/sbin"]
     return shutil.which(name, path=":".join(folders)) or name
-
-
-def eventually(check, seconds=20, pause=0.05):
-    """Waits until the check gives something true, and returns that."""
-    deadline = time.monotonic() + seconds
-    while not (result := check()):
-        assert time.monotonic() < deadline, "it did not happen in time"
-        time.sleep(pause)
-    return result
 
 
 class Metrics:
@@ -50,18 +43,27 @@ class Metrics:
         return [value for name, labels, value in self.samples if name == metric and wanted.items() <= labels.items()]
 
 
+def once(*arguments, before=(), **options):
+    """The metrics of `serve --once`. `before` is the words of a program that runs it."""
+    return Metrics(execute(*before, TOOL, "serve", "--once", *arguments, **options).stdout)
+
+
+def node_labels(text):
+    return dict(line.split("=") for line in text.splitlines() if not line.startswith("#"))
+
+
 def children(pid):
     return [int(child) for child in execute("pgrep", "-P", pid, status=None).stdout.split()]
 
 
 class Server:
-    def __init__(self, process, played):
+    def __init__(self, process, simulated):
         self.process = process
         greeting = process.stderr.readline()
         address = re.search(r"http://127.0.0.1:(\d+)/metrics", greeting)
         assert address, greeting
         self.port = int(address[1])
-        self.pid = children(process.pid)[0] if played else process.pid
+        self.pid = children(process.pid)[0] if simulated else process.pid
 
     def get(self, path, method="GET"):
         with contextlib.closing(http.client.HTTPConnection("127.0.0.1", self.port, timeout=5)) as connection:
@@ -80,10 +82,13 @@ class Server:
         variables = Path(f"/proc/{self.pid}/environ").read_text().split("\0")
         return next(text for text in variables if text.startswith(f"{name}=")).partition("=")[2]
 
+    def stage(self):
+        """The variables with which another program sees the server's simulated machine."""
+        names = ("LD_LIBRARY_PATH", "GPUSCOPE_SIM", "GPUSCOPE_SYSROOT", "GPUSCOPE_LOCK_DIR")
+        return {name: self.variable(name) for name in names}
+
     def set_faults(self, faults):
-        stage = Path(self.variable("GPUSCOPE_SIM"))
-        (stage / "next").write_text(faults)
-        (stage / "next").replace(stage / "faults")
+        strike(self.stage(), faults)
 
 
 @contextlib.contextmanager
@@ -94,7 +99,7 @@ def serving(*arguments, sim=None, faults=(), env=None, interval="100ms", driver_
         [*prefix, *command], env=environment(**env or {}), stderr=subprocess.PIPE, text=True
     ) as process:
         try:
-            server = Server(process, played=bool(sim))
+            server = Server(process, simulated=bool(sim))
             if driver_up is not None:
                 server.wait_for("gpuscope_driver_up", [driver_up])
             yield server

@@ -35,6 +35,14 @@ def node_report(host, *arguments, noise=0.0, chance=random):
     return report
 
 
+def nodes(count, *arguments, **options):
+    return [node_report(f"node{number:02}", *arguments, **options) for number in range(1, count + 1)]
+
+
+def joined(reports):
+    return "\n".join(map(json.dumps, reports))
+
+
 def results(gpu, test):
     return next(row for row in gpu["tests"] if row["id"] == test)
 
@@ -50,6 +58,11 @@ def set_sensor(gpu, sensor, value):
     for test in gpu["tests"]:
         for sample in test["samples"]:
             sample[sensor] = value
+
+
+def compute_wrongly(gpu):
+    fault = {"place": "BF16", "count": 1, "words": [], "multiprocessors": [7]}
+    results(gpu, "arithmetic").update(verdict="fail", reason="SM 7 computed BF16 incorrectly", faults=[fault])
 
 
 # Each of these leaves a GPU that passes by itself, if all of its host's are alike.

@@ -18,6 +18,7 @@ PYTHON_PACKAGE = {"PYTHONPATH": ROOT / "python", "GPUSCOPE_LIBRARY": BUILD / "li
 needs_public_dumps = pytest.mark.skipif(
     not PUBLIC_DUMPS.is_dir(), reason="GPUSCOPE_PUBLIC_DUMPS names no folder; see tests/public-dumps.md"
 )
+needs_root = pytest.mark.skipif(os.geteuid() != 0, reason="only root can make device files or act for another user")
 needs_gpu = pytest.mark.skipif(not shutil.which("nvidia-smi"), reason="this machine has no NVIDIA GPU")
 
 
@@ -29,6 +30,11 @@ def environment(**variables):
 def sim_prefix(machine, faults=()):
     """The words that run whatever follows them against a simulated machine."""
     return [TOOL, "sim", str(machine), *(f"--fault={fault}" for fault in faults), "--"]
+
+
+def in_sysroot(setup):
+    """The words that run a shell command in the simulated machine's sysroot, and then whatever follows them."""
+    return ["sh", "-c", f'cd "$GPUSCOPE_SYSROOT" && {setup} && exec "$@"', "sh"]
 
 
 def execute(*command, sim=None, faults=(), env=None, status=0, **options):
@@ -70,4 +76,11 @@ def shipped(name):
 
 def save(machine, path):
     path.write_text(json.dumps(machine))
+    return path
+
+
+def write_script(path, text):
+    path.parent.mkdir(exist_ok=True)
+    path.write_text(f"#!/bin/sh\n{text}\n")
+    path.chmod(0o755)
     return path

@@ -2,7 +2,6 @@
 
 import contextlib
 import json
-import os
 import re
 import shutil
 import socket
@@ -10,14 +9,11 @@ import subprocess
 import urllib.parse
 import urllib.request
 
-import pytest
-
-from exporter import children, eventually, judge
+from exporter import children, judge
 from harness import ROOT, environment, execute
+from stage import eventually
 
 DEPLOY = ROOT / "deploy"
-
-needs_root = pytest.mark.skipif(os.geteuid() != 0, reason="only root can make namespaces with device files in them")
 
 
 def free_port():

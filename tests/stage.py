@@ -2,14 +2,20 @@
 
 import contextlib
 import json
+import re
 import subprocess
 import sys
 import time
 from pathlib import Path
 
-from harness import environment, sim_prefix
+from harness import environment, gpuscope, sim_prefix
 
 HOLD_THE_STAGE = "import json, os, sys; print(json.dumps(dict(os.environ)), flush=True); sys.stdin.read()"
+
+
+def fault_names():
+    listing = gpuscope("sim", "--list").stdout
+    return re.findall(r"^\S+", listing[listing.index("no-gpu") :], re.MULTILINE)
 
 
 @contextlib.contextmanager
@@ -26,9 +32,10 @@ def strike(variables, fault):
     (folder / "next").replace(folder / "faults")
 
 
-def eventually(condition, describe=lambda: "", seconds=30):
+def eventually(condition, seconds=30, pause=0.05, describe=lambda: ""):
+    """Waits until the condition gives something true, and returns that."""
     deadline = time.monotonic() + seconds
     while not (outcome := condition()):
         assert time.monotonic() < deadline, f"it never happened\n{describe()}"
-        time.sleep(0.03)
+        time.sleep(pause)
     return outcome

@@ -24,19 +24,21 @@ class Trace:
     def pid(self):
         return self.header["processes"][0]["pid"]
 
-    def change(self, field, new, unit=0):
-        """`new` is a value, or a function of the old one."""
+    def change(self, field, value):
         column = self.header["fields"].index(field)
         for sample in self.samples:
-            readings = sample[3][unit][0]
-            readings[column] = new(readings[column]) if callable(new) else new
+            sample[3][0][0][column] = value
         return self
+
+    def samples_under(self, pid):
+        """A copy of the samples, in which the job has another pid."""
+        return json.loads(json.dumps(self.samples).replace(f"[{self.pid},", f"[{pid},"))
 
     def then(self, other, times=1):
         """Goes on as another job did, under this one's pid."""
-        for sample in other.samples * times:
-            sample = json.loads(json.dumps(sample).replace(f"[{other.pid},", f"[{self.pid},"))
-            self.samples.append([round(self.samples[-1][0] + sample[1], 3), *sample[1:]])
+        for _ in range(times):
+            for sample in other.samples_under(self.pid):
+                self.samples.append([round(self.samples[-1][0] + sample[1], 3), *sample[1:]])
         return self
 
     def beside(self, other, same_job=True):
@@ -49,8 +51,7 @@ class Trace:
         launcher = self.header["processes"][0]["launcher"] if same_job else 0
         self.header["processes"].append(other.header["processes"][0] | {"pid": pid, "launcher": launcher})
         del self.samples[len(other.samples) :]
-        for ours, theirs in zip(self.samples, other.samples):
-            theirs = json.loads(json.dumps(theirs).replace(f"[{other.pid},", f"[{pid},"))
+        for ours, theirs in zip(self.samples, other.samples_under(pid)):
             ours[3] += theirs[3]
             ours[4] += theirs[4]
         return self

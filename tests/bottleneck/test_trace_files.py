@@ -5,8 +5,8 @@ import pytest
 from harness import document, gpuscope
 from traces import RECORDED, Trace
 
-SOUND = (RECORDED / "torch_two_workers.trace").read_text()
-LINES = SOUND.splitlines(keepends=True)
+WHOLE = (RECORDED / "torch_two_workers.trace").read_text()
+LINES = WHOLE.splitlines(keepends=True)
 
 
 @pytest.mark.parametrize(
@@ -14,11 +14,11 @@ LINES = SOUND.splitlines(keepends=True)
     [
         ("", "it is empty"),
         ('{"schema": 1, "gpus": []}', "it is not a trace"),
-        (SOUND[:200], "header is damaged or cut off"),
-        (SOUND[:-20], "is damaged or cut off"),
+        (WHOLE[:200], "header is damaged or cut off"),
+        (WHOLE[:-20], "is damaged or cut off"),
         ("".join(LINES[:-3]), "its header says"),
-        (SOUND + SOUND, "is damaged"),
-        (SOUND.replace('"gpuscope_trace":1', '"gpuscope_trace":2'), "not version 1"),
+        (WHOLE + WHOLE, "is damaged"),
+        (WHOLE.replace('"gpuscope_trace":1', '"gpuscope_trace":2'), "not version 1"),
         ("".join([*LINES[:2], LINES[3], LINES[2], *LINES[4:]]), "'time' should be after"),
         (LINES[0] + "[" * 100_000, "sample 1 of"),
     ],
@@ -36,16 +36,17 @@ def test_an_impossible_reading_is_refused(tmp_path):
 def test_a_file_over_the_limit_is_refused(tmp_path):
     with (tmp_path / "t").open("wb") as file:
         file.truncate(33 << 20)
-    assert "32" in gpuscope("bottleneck", "--replay", tmp_path / "t", status=2).stderr
+    assert "limit of 32 MiB" in gpuscope("bottleneck", "--replay", tmp_path / "t", status=2).stderr
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
 def test_a_trace_that_went_through_windows_is_the_same(tmp_path, encoding):
-    (tmp_path / "t").write_bytes(SOUND.replace("\n", "\r\n").encode(encoding))
-    assert document("bottleneck", "--replay", tmp_path / "t") == document("bottleneck", "--replay", "-", input=SOUND)
+    (tmp_path / "t").write_bytes(WHOLE.replace("\n", "\r\n").encode(encoding))
+    assert document("bottleneck", "--replay", tmp_path / "t") == document("bottleneck", "--replay", "-", input=WHOLE)
 
 
 def test_a_command_from_a_trace_stays_text(tmp_path):
     trace = Trace("torch_two_workers")
     trace.header["processes"][0]["command"] = "evil\x1b[2J\nname"
-    assert "\x1b" not in gpuscope("bottleneck", "--replay", trace.save(tmp_path / "t")).stdout
+    text = gpuscope("bottleneck", "--replay", trace.save(tmp_path / "t")).stdout
+    assert "evil" in text and "\x1b" not in text and "\nname" not in text

@@ -162,7 +162,7 @@ def test_a_job_that_ends_is_judged_by_the_time_before(tmp_path):
 def test_a_job_that_restarts_does_not_share_the_gpu_with_itself(tmp_path):
     trace = Trace("torch_bf16_matmul")
     half = len(trace.samples) // 2
-    trace.samples[half:] = json.loads(json.dumps(trace.samples[half:]).replace(f"[{trace.pid},", "[77,"))
+    trace.samples[half:] = trace.samples_under(77)[half:]
     [gpu] = trace.judge(tmp_path)
     assert (gpu["cause"], [process["pid"] for process in gpu["processes"]]) == ("compute", [77, trace.pid])
     assert "took its place" in gpu["notes"][0]

@@ -1,4 +1,4 @@
-"""Watching a live machine: a trace that the simulator has, or real processes beside a simulated GPU."""
+"""Watching a live machine: a trace that the simulator replays, or real processes beside a simulated GPU."""
 
 import contextlib
 import json
@@ -8,8 +8,9 @@ import sys
 
 import pytest
 
-from exporter import eventually, serving
+from exporter import serving
 from harness import PYTHON_PACKAGE, TOOL, document, execute, gpuscope, save, shipped
+from stage import eventually
 from traces import RECORDED, Trace
 
 BRIEFLY = ["bottleneck", "--duration=1.2s"]
@@ -37,11 +38,13 @@ def test_a_cgroups_quota_is_found(tmp_path):
 def real_job(code, folder):
     """A machine whose GPU is a fifth busy with a process that really runs."""
     with subprocess.Popen([sys.executable, "-c", code, "--token=secret"], stdout=subprocess.PIPE, cwd=folder) as job:
-        job.stdout.readline()
-        machine = shipped("h100")
-        machine["gpus"][0] |= {"utilization.gpu": 20, "activity.graphics": 20.0, "processes": [{"pid": job.pid}]}
-        yield save(machine, folder / "machine.json")
-        job.kill()
+        try:
+            job.stdout.readline()
+            machine = shipped("h100")
+            machine["gpus"][0] |= {"utilization.gpu": 20, "activity.graphics": 20.0, "processes": [{"pid": job.pid}]}
+            yield save(machine, folder / "machine.json")
+        finally:
+            job.kill()
 
 
 def watch_real_job(code, folder):

@@ -4,25 +4,15 @@ import json
 
 import pytest
 
-from card_results import figure, result, run, verdicts_of_gpus
-from harness import document, gpuscope, save, shipped
+from card_results import described, figure, replayed, result, run, verdicts_of_gpus
+from harness import gpuscope
 from healthy.machines import MACHINES
-
-
-def described(tmp_path, name, change=lambda gpu: None):
-    machine = json.loads(json.dumps(MACHINES[name])) if name in MACHINES else shipped(name)
-    for gpu in machine["gpus"]:
-        change(gpu)
-    return save(machine, tmp_path / "machine.json")
-
-
-def replayed(report):
-    return document("test", "--replay=-", input=json.dumps(report), status=None)
+from healthy.wiring import uplink
 
 
 @pytest.mark.parametrize(("used", "verdict"), [(78, "incomplete"), (40, "incomplete"), (1, "pass")])
 def test_a_part_of_the_memory_does_not_speak_for_the_card(tmp_path, used, verdict):
-    machine = described(tmp_path, "h100", lambda gpu: gpu.update({"memory.used": used << 30}))
+    machine = described(tmp_path, "h100", {"memory.used": used << 30})
     assert "GiB" in result(run("--force", "--only=memory", sim=machine, verdict=verdict), "memory")["reason"]
 
 
@@ -48,7 +38,7 @@ def test_bad_peer_copies_over_pcie_are_the_hosts_fault(tmp_path, fault):
     report = run(*arguments, sim=described(tmp_path, "l40s-x7"), faults=[fault], verdict="fail")
     assert verdicts_of_gpus(report) == ["incomplete"] * 2
     text = gpuscope("test", "--replay=-", input=json.dumps(report), status=1).stdout
-    assert "IOMMU" in text and "ACS" in text and "replace" not in text
+    assert "IOMMU" in text and "ACS" in text and "replace" not in text and "RMA" not in text
 
 
 def test_like_pairs_are_compared_on_a_generation_that_no_table_knows(tmp_path):
@@ -62,7 +52,7 @@ def test_like_pairs_are_compared_on_a_generation_that_no_table_knows(tmp_path):
 
 
 def test_pairs_over_pcie_are_compared_only_on_like_paths(tmp_path):
-    machine = described(tmp_path, "l40s-x7", lambda gpu: gpu.update(virtualization_mode="none"))
+    machine = described(tmp_path, "l40s-x7", {"virtualization_mode": "none"})
     report = run("--only=peer-copy", "-i0,1,2", sim=machine, verdict="pass")
     for gpu in report["gpus"]:
         for copy in gpu["tests"][0]["figures"]:
@@ -89,9 +79,8 @@ def test_a_slot_of_half_the_lanes_is_judged_by_them(tmp_path, name):
 
 @pytest.mark.parametrize(("lanes", "most", "verdict"), [(8, 8, "pass"), (4, 4, "pass"), (2, 16, "slow")])
 def test_a_narrower_uplink_sets_the_peak_and_is_named(tmp_path, lanes, most, verdict):
-    uplink = {"bus_id": "00000000:02:00.0", "gen": 4, "width": lanes, "width.max": most}
-    fields = {f"pcie.upstream.{key}": value for key, value in uplink.items()} | {"virtualization_mode": "none"}
-    report = run("--only=host-copy", sim=described(tmp_path, "h100", lambda gpu: gpu.update(fields)), verdict=verdict)
+    fields = uplink("00000000:02:00.0", 4, lanes, most) | {"virtualization_mode": "none"}
+    report = run("--only=host-copy", sim=described(tmp_path, "h100", fields), verdict=verdict)
     assert figure(report, "host-copy", "to the GPU")["peak"] == pytest.approx(1.969 * most, rel=0.01)
     assert "02:00.0" in result(report, "host-copy")["reason"]
 
@@ -102,7 +91,7 @@ def test_an_egpu_passes_and_its_usb4_link_is_named(tmp_path):
 
 
 def test_a_shortfall_that_only_the_host_explains_is_not_slow(tmp_path):
-    machine = described(tmp_path, "h100", lambda gpu: gpu.update(cpu_affinity="1000-1003"))
+    machine = described(tmp_path, "h100", {"cpu_affinity": "1000-1003"})
     report = run("--only=host-copy", sim=machine, verdict="pass")
     figure(report, "host-copy", "to the GPU")["measured"] /= 2
     report = replayed(report)

@@ -5,22 +5,15 @@ The other cards' figures are from their data sheets and from published measureme
 
 import copy
 import json
-from pathlib import Path
 
 import pytest
 
-from card_results import figure, result, verdicts, verdicts_of_gpus
+from card_results import RECORDED, figure, replayed, result, verdicts, verdicts_of_gpus
 from harness import document, gpuscope
-
-RECORDED = Path(__file__).parent / "recorded"
 
 
 def recorded(name="h100"):
     return json.loads((RECORDED / f"{name}.json").read_text())
-
-
-def judged(report):
-    return document("test", "--replay=-", input=json.dumps(report), status=None)
 
 
 def set_fields(report, fields):
@@ -42,13 +35,13 @@ def scale(report, test, share, *, with_clock=False, gpu=0):
 
 @pytest.mark.parametrize("name", ["h100", "h200"])
 def test_sound_cards_pass(name):
-    report = judged(recorded(name))
+    report = replayed(recorded(name))
     assert (report["verdict"], report["origin"], report["live"]) == ("pass", "measured", False)
     assert figure(report, "sustained", "at the power limit")["measured"] > 90
 
 
 def test_the_peaks_are_those_of_the_data_sheets():
-    h100, h200 = judged(recorded()), judged(recorded("h200"))
+    h100, h200 = replayed(recorded()), replayed(recorded("h200"))
     assert figure(h100, "memory-speed", "write and verify")["peak"] == pytest.approx(3350, rel=0.01)
     assert figure(h200, "memory-speed", "write and verify")["peak"] == pytest.approx(4800, rel=0.01)
     assert figure(h100, "host-copy", "to the GPU")["peak"] == pytest.approx(63, rel=0.01)
@@ -59,7 +52,7 @@ def test_the_peaks_are_those_of_the_data_sheets():
 
 
 def test_a_real_rival_is_slow():
-    report = judged(recorded("h100-with-a-rival"))
+    report = replayed(recorded("h100-with-a-rival"))
     assert verdicts(report) == {"memory-speed": "slow", "arithmetic-speed": "slow"}
 
 
@@ -75,7 +68,7 @@ def test_really_planted_faults_are_shown_as_planted():
 def test_each_speed_has_a_floor(test, share, verdict):
     report = recorded()
     scale(report, test, share)
-    report = judged(report)
+    report = replayed(report)
     assert (report["verdict"], verdicts(report)[test]) == (verdict, verdict)
 
 
@@ -96,7 +89,7 @@ def test_half_the_clock_is_sound_only_at_the_default_power_limit(reasons, limit,
     scale(report, "sustained", 0.5, with_clock=True)
     set_samples(report, "sustained", throttle_reasons=reasons)
     set_fields(report, {"enforced.power.limit": limit})
-    found = result(judged(report), "sustained")
+    found = result(replayed(report), "sustained")
     assert found["verdict"] == verdict
     assert words in found["reason"]
 
@@ -107,7 +100,7 @@ def test_drift_counts_only_with_heat(reasons, verdict):
     samples = [sample for sample in result(report, "sustained")["samples"] if sample["speed"]]
     for number, sample in enumerate(samples):
         sample.update(speed=800 if number < len(samples) / 2 else 640, throttle_reasons=reasons)
-    report = judged(report)
+    report = replayed(report)
     assert (report["verdict"], figure(report, "sustained", "drift")["measured"]) == (verdict, -20)
 
 
@@ -118,16 +111,16 @@ def test_one_sample_of_hardware_slowdown_is_no_verdict(slowed, verdict):
     test["samples"] = [sample for sample in test["samples"] if sample["speed"]][:8]
     for sample in test["samples"][:slowed]:
         sample["throttle_reasons"] = "hw_slowdown"
-    assert judged(report)["verdict"] == verdict
+    assert replayed(report)["verdict"] == verdict
 
 
 def test_a_link_that_stays_a_generation_behind_is_named():
     report = recorded()
     scale(report, "host-copy", 0.5)
     set_samples(report, "host-copy", pcie_generation=4)
-    assert "stayed at generation 4 of 5" in result(judged(report), "host-copy")["reason"]
+    assert "stayed at generation 4 of 5" in result(replayed(report), "host-copy")["reason"]
     set_fields(report, {"pcie.link.gen.max": 4})
-    assert judged(report)["verdict"] == "pass"
+    assert replayed(report)["verdict"] == "pass"
 
 
 @pytest.mark.parametrize(
@@ -147,7 +140,7 @@ def test_other_cards_peaks_follow_from_their_architecture(name, capability, mult
     for row, peak in zip(result(report, "arithmetic-speed")["figures"], data_sheet, strict=True):
         row.update(measured=peak / 2, multiprocessors=multiprocessors, clock_mhz=megahertz)
         row["instruction"] = row["instruction"].replace("wgmma", "mma.sync")
-    found = result(judged(report), "arithmetic-speed")
+    found = result(replayed(report), "arithmetic-speed")
     assert [row["peak"] for row in found["figures"]] == pytest.approx(data_sheet, rel=0.015)
     assert found["verdict"] == "slow"
 
@@ -166,7 +159,7 @@ def test_an_unverified_figure_is_never_slow(fields, test, name):
     report = recorded()
     set_fields(report, fields)
     figure(report, test, name)["measured"] /= 10
-    report = judged(report)
+    report = replayed(report)
     assert (report["verdict"], figure(report, test, name)["expected"]) == ("pass", None)
 
 
@@ -176,10 +169,10 @@ def test_like_gpus_are_compared_with_each_other():
     for index, gpu in enumerate(report["gpus"]):
         gpu["before"]["index"] = index
     scale(report, "memory-speed", 0.85, gpu=1)
-    assert verdicts_of_gpus(judged(report)) == ["pass", "slow", "pass"]
-    assert "2 GPUs like it" in judged(report)["gpus"][1]["reason"]
+    assert verdicts_of_gpus(replayed(report)) == ["pass", "slow", "pass"]
+    assert "2 GPUs like it" in replayed(report)["gpus"][1]["reason"]
     report["gpus"][1]["before"]["enforced.power.limit"] = 500
-    assert judged(report)["verdict"] == "pass"
+    assert replayed(report)["verdict"] == "pass"
 
 
 @pytest.mark.parametrize(
@@ -198,7 +191,7 @@ def test_counters_are_compared(counter, rise, verdict, words):
     gpu = report["gpus"][0]
     gpu["before"][counter] = 7
     gpu["after"][counter] = rise and 7 + rise
-    gpu = judged(report)["gpus"][0]
+    gpu = replayed(report)["gpus"][0]
     assert gpu["verdict"] == verdict
     assert words in gpu["health"]["reason"]
 
@@ -211,13 +204,13 @@ def test_counters_are_compared(counter, rise, verdict, words):
 def test_the_rest_of_a_gpus_verdict(change, verdict):
     report = recorded()
     report["gpus"][0].update(change)
-    assert judged(report)["verdict"] == verdict
+    assert replayed(report)["verdict"] == verdict
 
 
 def test_the_file_may_come_through_a_terminal_or_windows(tmp_path):
     pasted = "$ gpuscope test --json\n" + json.dumps(recorded(), indent=2) + "\n$ \n"
     (tmp_path / "pasted").write_bytes(pasted.replace("\n", "\r\n").encode("utf-16"))
-    assert document("test", "--replay", tmp_path / "pasted") == judged(recorded())
+    assert document("test", "--replay", tmp_path / "pasted") == replayed(recorded())
 
 
 def test_text_from_the_file_stays_text():

@@ -30,10 +30,10 @@ def has_exited(traced):
 
 @pytest.mark.unsanitized
 @pytest.mark.parametrize("stuck", ["the run", "the GPU's worker"])
-def test_a_worker_that_does_not_go_is_waited_for_but_not_for_ever(tmp_path, stuck):
+def test_a_worker_that_does_not_go_is_waited_for_but_not_forever(tmp_path, stuck):
     with under_load(tmp_path / "calls", "2s") as (process, _):
         (run,) = children(process.pid)
-        worker = int(run if stuck == "the run" else children(run)[0])
+        worker = run if stuck == "the run" else children(run)[0]
         # The parent of a traced process cannot reap it until the tracer has, as if it were stuck in the driver.
         if ptrace(PTRACE_SEIZE, worker, None, None) != 0:
             pytest.skip("ptrace is not allowed here")

@@ -3,17 +3,15 @@
 import json
 import os
 import signal
-import subprocess
-from pathlib import Path
 
 import pytest
 
-from card_results import run, under_load, verdicts, verdicts_of_gpus
+from card_results import RECORDED, run, under_load, verdicts, verdicts_of_gpus
+from exporter import children
 from harness import document, gpuscope, save, shipped
 from stage import eventually, strike
 
 QUICK = "--only=host-copy"
-RECORDED = Path(__file__).parent / "recorded"
 PASSED = (RECORDED / "h100.json").read_text().strip()
 FAILED = (RECORDED / "h100-with-planted-faults.json").read_text().strip()
 BUS_IDS = [gpu["pci.bus_id"] for gpu in shipped("h100x8")["gpus"]]
@@ -124,15 +122,11 @@ def test_a_run_that_is_ended_from_outside_leaves_no_earlier_pass(tmp_path, end):
     assert document("test", "--replay", file, status=4)["verdict"] == "incomplete"
 
 
-def children(pid):
-    return subprocess.check_output(["pgrep", "-P", str(pid)], text=True).split()
-
-
 @pytest.mark.parametrize("victim", ["the run", "the GPU's worker"])
 def test_the_out_of_memory_killer_fails_no_card(tmp_path, victim):
     with under_load(tmp_path / "calls", "1m") as (process, _):
         (pid,) = children(process.pid)
-        os.kill(int(pid if victim == "the run" else children(pid)[0]), signal.SIGKILL)
+        os.kill(pid if victim == "the run" else children(pid)[0], signal.SIGKILL)
         report = json.load(process.stdout)
         assert process.wait() == 4
     assert (verdicts_of_gpus(report), "was killed" in report["reason"]) == (["incomplete"], True)

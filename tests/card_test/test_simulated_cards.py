@@ -11,19 +11,13 @@ from pathlib import Path
 
 import pytest
 
-from card_results import figure, result, run, under_load, verdicts, verdicts_of_gpus
-from harness import TOOL, document, environment, gpuscope, save, shipped, sim_prefix
+from card_results import described, figure, result, run, under_load, verdicts, verdicts_of_gpus
+from exporter import children
+from harness import TOOL, document, environment, gpuscope, shipped, sim_prefix
 from stage import eventually, strike
 
 
-def changed(tmp_path, name, fields):
-    machine = shipped(name)
-    for gpu in machine["gpus"]:
-        gpu.update(fields)
-    return save(machine, tmp_path / "machine.json")
-
-
-def test_a_sound_card_passes_and_says_that_it_is_simulated():
+def test_a_healthy_card_passes_and_says_that_it_is_simulated():
     report = run(verdict="pass")
     assert report["origin"] == "simulated"
     assert list(verdicts(report).items()) == [
@@ -90,7 +84,7 @@ def test_a_link_that_is_narrow_by_design_is_judged_by_its_own_width():
 
 
 def test_a_far_numa_node_is_named(tmp_path):
-    machine = changed(tmp_path, "h100", {"cpu_affinity": "1000-1003"})
+    machine = described(tmp_path, "h100", {"cpu_affinity": "1000-1003"})
     report = run("--only=host-copy", sim=machine, faults=["link-degraded"], verdict="slow")
     assert "far NUMA node" in result(report, "host-copy")["reason"]
 
@@ -173,7 +167,7 @@ def test_unified_memory_leaves_the_host_half():
 
 
 def test_a_format_that_the_driver_cannot_compile_is_said_to_be_untested(tmp_path):
-    machine = changed(tmp_path, "desktop", {"cuda_version": "12.2"})
+    machine = described(tmp_path, "desktop", {"cuda_version": "12.2"})
     reason = result(run("-i1", "--force", "--only=arithmetic", sim=machine, verdict="pass"), "arithmetic")["reason"]
     assert reason.endswith("not tested, as the driver is too old: E4M3, E5M2")
 
@@ -202,7 +196,8 @@ def test_it_holds_a_reservation_and_ctrl_c_frees_the_gpu(tmp_path):
     with under_load(tmp_path / "calls", "1m") as (process, variables):
         second = gpuscope("test", env=variables, status=4)
         assert "reserved" in second.stdout
-        workers = subprocess.check_output(["pgrep", "-P", str(process.pid)], text=True).split()
+        workers = children(process.pid)
+        assert workers
         process.send_signal(signal.SIGINT)
         report = json.load(process.stdout)
         assert (report["verdict"], "stopped" in report["reason"]) == ("incomplete", True)

@@ -48,8 +48,11 @@ def watching():
     words = [TOOL, "watch", "--interval=10ms"]
     streams = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
     with staged("h100") as variables, subprocess.Popen(words, env=variables, **streams) as watch:
-        watch.stdout.readline()
-        yield watch, variables
+        try:
+            watch.stdout.readline()
+            yield watch, variables
+        finally:
+            watch.kill()
 
 
 def test_a_crash_in_the_middle_of_a_stream_is_reported():

@@ -10,11 +10,10 @@ from pathlib import Path
 
 import pytest
 
-from harness import TOOL, execute, gpuscope
+from harness import TOOL, execute, gpuscope, needs_root
 
 NOBODY = 65534
 EXPORT = ["export", "slurm-gres", "--from", "h100x8"]
-needs_root = pytest.mark.skipif(os.geteuid() != 0, reason="only root can act for another user")
 
 
 @pytest.fixture(scope="module")

@@ -2,7 +2,7 @@
 
 import os
 
-from harness import ROOT, execute
+from harness import ROOT, execute, write_script
 
 
 def install(folder, first_error, status):
@@ -12,8 +12,7 @@ def install(folder, first_error, status):
         "sudo": 'exec "$@"',
     }
     for name, script in scripts.items():
-        (folder / name).write_text(f"#!/bin/sh\n{script}\n")
-        (folder / name).chmod(0o755)
+        write_script(folder / name, script)
     path = {"PATH": f"{folder}:{os.environ['PATH']}"}
     said = execute(ROOT / "scripts/install-debian", "jq", env=path, status=status).stderr
     return said, (folder / "calls").read_text().split()

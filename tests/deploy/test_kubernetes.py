@@ -6,9 +6,10 @@ from pathlib import Path
 import pytest
 import yaml
 
-from exporter import eventually, judge, serving
-from harness import document, gpuscope
-from servers import DEPLOY, isolated, needs_root
+from exporter import judge, node_labels, serving
+from harness import document, gpuscope, needs_root
+from servers import DEPLOY, isolated
+from stage import eventually
 
 HEALTH = "nvidia.com/gpuscope.health"
 PAUSED_BY = "nvidia.com/gpu.deploy.client"
@@ -16,10 +17,6 @@ PAUSED_BY = "nvidia.com/gpu.deploy.client"
 
 def manifest(name):
     return (DEPLOY / "kubernetes" / name).read_text().replace("REGISTRY", "registry.example")
-
-
-def labels_in(text):
-    return dict(line.split("=") for line in text.splitlines() if not line.startswith("#"))
 
 
 def test_the_daemonsets_arguments_and_probe_work_with_no_driver(tmp_path):
@@ -30,7 +27,7 @@ def test_the_daemonsets_arguments_and_probe_work_with_no_driver(tmp_path):
     assert (command, listen) == ("serve", f"--listen=:{container['ports'][0]['containerPort']}")
     with serving(*arguments, sim="h100", faults=["no-driver"], driver_up=0) as server:
         assert server.get(container["livenessProbe"]["httpGet"]["path"])[0] == 200
-        eventually(lambda: [labels_in(path.read_text())[HEALTH] for path in tmp_path.glob("[!.]*")] == ["failed"])
+        eventually(lambda: [node_labels(path.read_text())[HEALTH] for path in tmp_path.glob("[!.]*")] == ["failed"])
 
 
 def test_the_logs_of_the_acceptance_job_give_one_verdict():
@@ -65,10 +62,10 @@ def node(name, labels):
     }
 
 
-def played_node(name, faults=()):
+def simulated_node(name, faults=()):
     """With the labels that Node Feature Discovery would take from our file, and the GPU Operator's."""
     text = gpuscope("export", "k8s-labels", sim="h100x8", faults=faults).stdout
-    return node(name, labels_in(text) | {PAUSED_BY: "true"})
+    return node(name, node_labels(text) | {PAUSED_BY: "true"})
 
 
 @pytest.mark.slow
@@ -85,7 +82,7 @@ def test_kubernetes_runs_the_daemonset_pauses_it_and_avoids_a_failed_gpu(kubectl
         return sorted(pod["spec"].get("nodeName", "") for pod in staying)
 
     create(node("no-gpu", {}) | {"status": {}})
-    create(played_node("sick", ["reset-needed:3"]))
+    create(simulated_node("sick", ["reset-needed:3"]))
     kubectl("apply", "--validate=strict", "-f", "-", input=manifest("daemonset.yaml"))
     misspelled = manifest("daemonset.yaml").replace("hostPID", "hostPid")
     kubectl("apply", "--validate=strict", "--dry-run=server", "-f", "-", input=misspelled, status=1)
@@ -93,7 +90,7 @@ def test_kubernetes_runs_the_daemonset_pauses_it_and_avoids_a_failed_gpu(kubectl
     kubectl("apply", "--validate=strict", "-f", "-", input=manifest("avoid-failed-gpus.yaml"))
     (refusal,) = eventually(lambda: pods("default")[0]["status"].get("conditions"), 60)
     assert "didn't match Pod's node affinity" in refusal["message"]
-    create(played_node("well"))
+    create(simulated_node("well"))
     assert eventually(lambda: pods("default")[0]["spec"].get("nodeName"), 60) == "well"
 
     eventually(lambda: exporters() == ["sick", "well"], 60)

@@ -7,9 +7,10 @@ import sys
 
 import pytest
 
-from exporter import Metrics, eventually, judge, serving
+from exporter import judge, once, serving
 from harness import ROOT, document, execute, gpuscope, save, shipped
 from servers import DEPLOY, prometheus
+from stage import eventually, fault_names
 
 FIRING = 'ALERTS{alertstate="firing"}'
 WASTER = {"hpc_job": "4187", "user": "ben"}
@@ -46,22 +47,17 @@ def test_the_rules_alert_on_the_xids_that_doctor_calls_errors():
 
 def test_a_default_server_has_every_metric_that_the_alerts_ask_for():
     asked = set(re.findall(r"gpuscope_\w+", (DEPLOY / "prometheus/alerts.yml").read_text()))
-    served = Metrics(gpuscope("serve", "--once", sim="h100x8-busy", faults=["xid:7", "infiniband"]).stdout).names()
+    served = once(sim="h100x8-busy", faults=["xid:7", "infiniband"]).names()
     assert "gpuscope_clocks_event_reasons_counters_hw_thermal_slowdown_seconds_total" in asked <= served
-
-
-def fault_names():
-    listing = gpuscope("sim", "--list").stdout
-    return re.findall(r"^\S+", listing[listing.index("no-gpu") :], re.MULTILINE)
 
 
 @pytest.mark.slow
 def test_every_fault_that_is_an_error_fires_an_alert_and_no_other_does(tmp_path):
-    def played(fault):
+    def simulated(fault):
         return {"sim": "h100x8" if fault in ("nvlink-down", "fabric-manager") else "h100", "faults": [fault]}
 
     def has_error(fault):
-        return gpuscope("doctor", "--timeout=3s", status=None, **played(fault)).returncode == 1
+        return gpuscope("doctor", "--timeout=3s", status=None, **simulated(fault)).returncode == 1
 
     # These are errors of doctor's own environment, and no faults of the machine.
     faults = [name for name in fault_names() if name not in ("visible-devices", "no-permission")]
@@ -70,7 +66,9 @@ def test_every_fault_that_is_an_error_fires_an_alert_and_no_other_does(tmp_path)
 
     with contextlib.ExitStack() as stack:
         options = {"interval": "5s", "driver_up": None}
-        servers = {fault: stack.enter_context(serving("--timeout=5s", **played(fault), **options)) for fault in faults}
+        servers = {
+            fault: stack.enter_context(serving("--timeout=5s", **simulated(fault), **options)) for fault in faults
+        }
         ask = stack.enter_context(prometheus(tmp_path, {fault: server.port for fault, server in servers.items()}, "2s"))
 
         def critical():

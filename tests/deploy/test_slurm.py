@@ -1,4 +1,4 @@
-"""The health check and the prolog, by themselves and then under a real Slurm."""
+"""The scripts of deploy/slurm, by themselves and then under a real Slurm."""
 
 import json
 import os
@@ -7,18 +7,18 @@ from pathlib import Path
 
 import pytest
 
-from exporter import Metrics, eventually
-from harness import BUILD, TOOL, execute, gpuscope, save, shipped
+from exporter import Metrics
+from harness import BUILD, TOOL, execute, gpuscope, needs_root, save, shipped, write_script
 from healthy.machines import MACHINES
-from servers import DEPLOY, isolated, needs_root, under_own_kernel
+from servers import DEPLOY, isolated, under_own_kernel
+from stage import eventually
 
 UNKNOWN = ["fail=nvmlDeviceGetTotalEccErrors:2"]
 
 
 def script_environment(folder, **settings):
     """What the scripts log goes to the file `logged`."""
-    (folder / "logger").write_text(f'#!/bin/sh\necho "$@" >> {folder}/logged\n')
-    (folder / "logger").chmod(0o755)
+    write_script(folder / "logger", f'echo "$@" >> {folder}/logged')
     return {"PATH": f"{folder}:{BUILD}:{os.environ['PATH']}", "SLURMD_NODENAME": "n7", **settings}
 
 
@@ -26,10 +26,9 @@ def health_check(folder, faults=(), state="IDLE", status=0, **settings):
     """The updates that the check asks of scontrol."""
     updates = folder / "updates"
     updates.write_text("")
-    (folder / "scontrol").write_text(
-        f'#!/bin/sh\necho "NodeName=n7 State={state} "\n[ "$1" != update ] || printf "%s\\n" "$@" > {updates}\n'
+    write_script(
+        folder / "scontrol", f'echo "NodeName=n7 State={state} "\n[ "$1" != update ] || printf "%s\\n" "$@" > {updates}'
     )
-    (folder / "scontrol").chmod(0o755)
     env = script_environment(folder, **settings)
     execute(DEPLOY / "slurm/gpuscope-healthcheck", sim="h100x8", faults=faults, env=env, status=status)
     return updates.read_text().splitlines()
@@ -109,9 +108,16 @@ def simulate_node(folder):
     faults.write_text("")
     (folder / "machine").write_text("h100x8\n")
     simulator = f"{TOOL} sim $(cat {folder}/machine {faults})"
-    (folder / "gpuscope").write_text(f'#!/bin/sh\nexec {simulator} -- {TOOL} "$@"\n')
-    (folder / "gpuscope").chmod(0o755)
+    write_script(folder / "gpuscope", f'exec {simulator} -- {TOOL} "$@"')
     return faults
+
+
+def state(on_node):
+    return on_node("sinfo", "--noheader", "--format=%T %E").stdout.strip()
+
+
+def once_drained(on_node):
+    return eventually(lambda: (now := state(on_node)).startswith("drained") and now, 60)
 
 
 @pytest.mark.slow
@@ -123,9 +129,6 @@ def test_slurm_runs_the_prolog_and_drains_the_node_when_it_fails(tmp_path):
 
     with isolated(Path(__file__).with_name("slurm-node"), tmp_path) as on_node:
 
-        def state():
-            return on_node("sinfo", "--noheader", "--format=%T %E").stdout.strip()
-
         def job_starts(*resources):
             return on_node("srun", *resources, "echo", "started", status=None).stdout == "started\n"
 
@@ -133,15 +136,15 @@ def test_slurm_runs_the_prolog_and_drains_the_node_when_it_fails(tmp_path):
         for fault in ("no-driver", "version-mismatch", "uvm-stale", "crash", "bad-memory"):
             faults.write_text(f"--fault={fault}")
             assert not job_starts("--gres=gpu:1"), fault
-            assert eventually(lambda: (now := state()).startswith("drained") and now, 60) == "drained Prolog error"
+            assert once_drained(on_node) == "drained Prolog error"
             on_node("scontrol", "update", "NodeName=node1", "State=resume")
-            eventually(lambda: state().startswith("idle "), 60)
+            eventually(lambda: state(on_node).startswith("idle "), 60)
 
         assert job_starts()
         faults.write_text("")
         (tmp_path / "machine").write_text(f"{tmp_path}/t4.json\n")
         assert job_starts("--gres=gpu:1")
-        assert "drain" not in state()
+        assert "drain" not in state(on_node)
 
 
 @pytest.mark.slow
@@ -149,21 +152,15 @@ def test_slurm_runs_the_prolog_and_drains_the_node_when_it_fails(tmp_path):
 def test_slurm_schedules_from_our_gres_conf_and_drains_the_node_on_a_fault(tmp_path):
     faults = simulate_node(tmp_path)
     with isolated(Path(__file__).with_name("slurm-node"), tmp_path) as on_node:
-
-        def state():
-            return on_node("sinfo", "--noheader", "--format=%T %E").stdout.strip()
-
         visible = on_node("srun", "--gres=gpu:nvidia_h100_80gb_hbm3:2", "printenv", "CUDA_VISIBLE_DEVICES").stdout
         assert len(set(visible.strip().split(","))) == 2
         assert "not available" in on_node("srun", "--gres=gpu:9", "true", status=1).stderr
         on_node("env", "-i", "/usr/local/sbin/gpuscope-healthcheck")
-        assert "drain" not in state()
+        assert "drain" not in state(on_node)
 
         on_node("sh", "-c", "echo GPUSCOPE_DOCTOR_OPTIONS=--ignore=nvlink-dwon > /etc/default/gpuscope")
         faults.write_text("--fault=ecc:5")
-        assert eventually(lambda: (now := state()).startswith("drained") and now, 60).startswith(
-            "drained gpuscope: ecc: GPU 5 "
-        )
+        assert once_drained(on_node).startswith("drained gpuscope: ecc: GPU 5 ")
         on_node("srun", "--immediate", "--gres=gpu:1", "true", status=1)
 
         # By hand with no environment at all, and with slurmd's own runs of the check taken out.
@@ -172,10 +169,10 @@ def test_slurm_schedules_from_our_gres_conf_and_drains_the_node_on_a_fault(tmp_p
         faults.write_text("")
         eventually(lambda: on_node("pgrep", "gpuscope", status=None).returncode == 1)
         on_node("scontrol", "update", "NodeName=node1", "State=resume")
-        assert "drain" not in state()
+        assert "drain" not in state(on_node)
         faults.write_text("--fault=gpu-lost:3")
         on_node("env", "-i", "/usr/local/sbin/gpuscope-healthcheck")
-        assert "gpuscope: gpu-lost: GPU 3 " in state()
+        assert "gpuscope: gpu-lost: GPU 3 " in state(on_node)
 
 
 @pytest.mark.slow
@@ -197,8 +194,7 @@ def test_slurm_runs_the_acceptance_script_and_its_status_is_the_verdict(tmp_path
 @needs_root
 def test_a_real_job_is_traced_from_its_cgroup_to_its_number(tmp_path):
     gpuscope("export", "slurm-gres", "-o", tmp_path / "gres.conf", sim="h100x8")
-    (tmp_path / "gpuscope").write_text("#!/bin/sh\n")  # The health check is not under test.
-    (tmp_path / "gpuscope").chmod(0o755)
+    write_script(tmp_path / "gpuscope", "")  # The health check is not under test.
     machine = shipped("h100")
     machine["gpus"][0]["processes"] = [{"pid": 999999, "compute": True, "memory.used": 2**30}]
     save(machine, tmp_path / "machine.json")

@@ -5,8 +5,8 @@ import shutil
 
 import pytest
 
-from harness import BUILD, TOOL, execute
-from servers import DEPLOY, needs_root, under_own_kernel
+from harness import BUILD, TOOL, execute, needs_root
+from servers import DEPLOY, under_own_kernel
 
 pytestmark = pytest.mark.skipif(not shutil.which("systemd-analyze"), reason="systemd is not installed")
 

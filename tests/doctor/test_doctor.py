@@ -9,10 +9,9 @@ from harness import BUILD, DATA, PUBLIC_DUMPS, TOOL, document, execute, gpuscope
 
 
 def findings(*arguments, status=None, **options):
-    """A simulated Xid is a minute old in each run, so its time moves."""
-    return [
-        finding | {"time": None} for finding in document("doctor", *arguments, status=status, **options)["findings"]
-    ]
+    """A simulated Xid is a minute old in each run, so `time` only says whether there is one."""
+    report = document("doctor", *arguments, status=status, **options)
+    return [finding | {"time": finding["time"] is not None} for finding in report["findings"]]
 
 
 def verdicts(*arguments, **options):
@@ -240,3 +239,25 @@ def test_a_module_that_was_not_built_for_this_kernel():
 def test_a_container_without_the_video_libraries():
     [finding] = findings(sim="h100", faults=["no-video-libraries"], status=0)
     assert (finding["id"], finding["severity"]) == ("no-video-libraries", "note")
+
+
+def test_a_finding_carries_what_a_ticket_needs(tmp_path):
+    node = document("snapshot", sim="h100x8", faults=["infiniband"])
+    node["gpus"][3] |= {"serial": "1654123456789", "board_part_number": "692-2G520-0200-000", "platform.module_id": 4}
+    xids = [
+        {
+            "bus_id": node["gpus"][3]["pci.bus_id"],
+            "code": 48,
+            "times": 1,
+            "seconds_ago": 1200,
+            "log_line": "NVRM: Xid 48",
+        }
+    ]
+    path = save(node | {"taken_at": "2026-12-20T12:00:00.000Z", "installation": {"xids": xids}}, tmp_path / "old.json")
+    [finding] = document("doctor", "--from", path, status=1)["findings"]
+    evidence = [finding[key] for key in ("serial", "part_number", "slot", "time", "log_line")]
+    assert evidence == ["1654123456789", "692-2G520-0200-000", "module 4", "2026-12-20T11:40:00Z", "NVRM: Xid 48"]
+    text = " ".join(gpuscope("doctor", "--from", path, status=1).stdout.split())
+    assert (
+        "once, at 2026-12-20T11:40:00Z [serial 1654123456789, part 692-2G520-0200-000, module 4] > NVRM: Xid 48" in text
+    )

@@ -2,12 +2,11 @@
 
 import json
 import re
-import shutil
 from xml.etree import ElementTree
 
 import pytest
 
-from harness import DATA, PUBLIC_DUMPS, TOOL, document, execute, needs_public_dumps, query, save, shipped
+from harness import DATA, PUBLIC_DUMPS, TOOL, document, execute, needs_public_dumps, query, save, shipped, write_script
 
 SMI = DATA / "h100/smi"
 CAPTURES = sorted(PUBLIC_DUMPS.glob("captures/*.txt"))
@@ -79,16 +78,16 @@ def test_the_xml_has_the_real_ones_elements_and_says_the_same_or_nothing():
 
 
 @pytest.mark.parametrize("machine", ["a100-mig", "desktop", "h100x8"])
-def test_every_output_reads_back_to_the_machine_that_was_played(machine):
+def test_every_output_reads_back_to_the_machine_that_was_simulated(machine):
     fields = "index,name,uuid,pci.bus_id,compute_cap,compute_mode,temperature.gpu,mig.mode.current"
 
     def values(gpus):
         return [([gpu[name] for name in fields.split(",")], len(gpu.get("instances", []))) for gpu in gpus]
 
-    played = values(query(fields, sim=machine))
+    simulated = values(query(fields, sim=machine))
     for outputs in ("nvidia-smi -q -x", "nvidia-smi -q", "nvidia-smi; nvidia-smi -L"):
         text = execute("sh", "-c", outputs, sim=machine).stdout
-        assert values(query(fields, "--from=-", input=text)) == played
+        assert values(query(fields, "--from=-", input=text)) == simulated
     connections = [
         pair["connection"] for pair in document("topo", "--from=-", input=smi("topo", "-m", sim=machine))["pairs"]
     ]
@@ -113,13 +112,10 @@ def test_a_name_stays_text_in_the_xml_and_the_table(tmp_path):
 @pytest.fixture
 def folders(tmp_path):
     """A link to gpuscope, a script that calls gpuscope, and a stand-in for the real nvidia-smi."""
-    scripts = {"wrapper": f'exec {TOOL} compat nvidia-smi "$@"', "real": 'echo "real: $*"; exit 7'}
-    for name in ("link", *scripts):
-        (tmp_path / name).mkdir()
+    write_script(tmp_path / "wrapper/nvidia-smi", f'exec {TOOL} compat nvidia-smi "$@"')
+    write_script(tmp_path / "real/nvidia-smi", 'echo "real: $*"; exit 7')
+    (tmp_path / "link").mkdir()
     (tmp_path / "link/nvidia-smi").symlink_to(TOOL)
-    for name, script in scripts.items():
-        (tmp_path / name / "nvidia-smi").write_text(f"#!{shutil.which('sh')}\n{script}\n")
-        (tmp_path / name / "nvidia-smi").chmod(0o755)
     return lambda *names: {"PATH": ":".join(str(tmp_path / name) for name in names)}
 
 

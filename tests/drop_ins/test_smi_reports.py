@@ -4,10 +4,9 @@ import re
 
 import pytest
 
-from harness import DATA, PUBLIC_DUMPS, execute, needs_public_dumps, save, shipped
+from harness import PUBLIC_DUMPS, execute, needs_public_dumps, save, shipped
+from pastes import QUERY, SMI
 
-SMI = DATA / "h100/smi"
-REAL_REPORT = (SMI / "job-q.txt").read_text()
 CAPTURES = sorted(PUBLIC_DUMPS.glob("captures/*.txt"))
 
 
@@ -20,14 +19,14 @@ def labels(report):
 
 
 def real_sections(*titles):
-    return "".join(re.search(rf"^    {title}\n(        .*\n)+", REAL_REPORT, re.MULTILINE)[0] for title in titles)
+    return "".join(re.search(rf"^    {title}\n(        .*\n)+", QUERY, re.MULTILINE)[0] for title in titles)
 
 
 def test_the_report_has_the_real_ones_lines_and_says_the_same_or_nothing():
     ours = smi("-q")
-    assert labels(ours) == labels(REAL_REPORT)
+    assert labels(ours) == labels(QUERY)
     # As in the XML, nvidia-smi leaves the GUID out on a card whose CSV has it.
-    lines = zip(ours.splitlines(), REAL_REPORT.splitlines(), strict=True)
+    lines = zip(ours.splitlines(), QUERY.splitlines(), strict=True)
     pairs = [(our, real) for our, real in lines if not re.search("^Timestamp|Fabric GUID", real)]
     assert [(our, real) for our, real in pairs if our != real and not our.endswith(": N/A")] == []
     assert sum(our == real and ": " in our and not our.endswith("N/A") for our, real in pairs) > 100

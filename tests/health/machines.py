@@ -1,11 +1,13 @@
-"""Played machines with a reading changed, or with a kernel log."""
+"""Simulated machines with a reading changed, or with a kernel log."""
 
 import json
+import shlex
 from pathlib import Path
 
-from harness import TOOL, execute, shipped
+from harness import TOOL, execute, in_sysroot, shipped
 
 HERE = Path(__file__).parent
+UPTIME = 1_000_000
 
 
 def edited(changes, gpus=(3,), machine="h100x8"):
@@ -18,7 +20,15 @@ def edited(changes, gpus=(3,), machine="h100x8"):
     return snapshot
 
 
+def write_log(path, *lines):
+    """As /dev/kmsg has them. A line is its text, and then 100 s old, or its age in seconds and its text."""
+    aged = ((100, line) if isinstance(line, str) else line for line in lines)
+    records = (f"4,{number},{(UPTIME - age) * 10**6},-;{text}\n" for number, (age, text) in enumerate(aged))
+    path.write_text("".join(records))
+    return path
+
+
 def with_log(log, *arguments, status=None, **options):
-    """The JSON of a command on a simulated machine whose kernel log is this file, with lines that are 100 s old."""
-    script = 'cd "$GPUSCOPE_SYSROOT" && mkdir -p dev && cp "$0" dev/kmsg && echo 1000000.0 > proc/uptime && exec "$@"'
-    return json.loads(execute("sh", "-c", script, log, TOOL, *arguments, "--json", status=status, **options).stdout)
+    """The JSON of a command on a simulated machine whose kernel log is this file."""
+    setup = in_sysroot(f"mkdir -p dev && cp {shlex.quote(str(log))} dev/kmsg && echo {UPTIME}.0 > proc/uptime")
+    return json.loads(execute(*setup, TOOL, *arguments, "--json", status=status, **options).stdout)

@@ -1,13 +1,12 @@
 """Whatever is wrong, doctor, list, pick, run, the metrics and a replayed snapshot give the same verdict."""
 
 import json
-import re
 
 import pytest
 
 from exporter import Metrics
 from harness import driver_calls, gpuscope, save, shipped
-from stage import staged
+from stage import fault_names, staged
 
 pytestmark = pytest.mark.unsanitized  # It starts some 1,200 processes.
 TIMEOUT = "--timeout=20s"
@@ -45,11 +44,6 @@ FAULTS_BY_HEALTH = [
     (["ok", "ok"], "slow-memory slow-nvlink rival"),
 ]
 EXPECTED = {fault: health for health, faults in FAULTS_BY_HEALTH for fault in faults.split()}
-
-
-def faults_of_the_stand_in():
-    table = gpuscope("sim", "--list").stdout.partition("FAULT")[2]
-    return re.findall(r"^([a-z][\w-]+) ", table, re.MULTILINE)
 
 
 @pytest.fixture(scope="module")
@@ -107,7 +101,7 @@ def agreed_health(variables, timeout, sees_cuda):
     return health
 
 
-@pytest.mark.parametrize("fault", faults_of_the_stand_in())
+@pytest.mark.parametrize("fault", fault_names())
 def test_on_every_fault(fault, machine):
     spelled = "slow-start=0.1" if fault == "slow-start" else fault
     health = assert_agreement(machine, spelled if fault in OF_THE_MACHINE else f"{spelled}:0", fault in SEEN_BY_CUDA)
@@ -115,7 +109,7 @@ def test_on_every_fault(fault, machine):
 
 
 def test_every_fault_has_an_expected_health():
-    assert sorted(EXPECTED) == sorted(faults_of_the_stand_in())
+    assert sorted(EXPECTED) == sorted(fault_names())
 
 
 @pytest.mark.parametrize("half", [0, 1])

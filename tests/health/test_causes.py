@@ -5,16 +5,11 @@ import json
 import pytest
 
 from harness import TOOL, column, document, execute, gpuscope, query, save
-from health.machines import HERE, edited, with_log
+from health.machines import HERE, edited, with_log, write_log
 
 
 def rows(report):
     return [(finding["id"], finding["severity"], finding["gpu"]) for finding in report["findings"]]
-
-
-def write_log(path, *messages):
-    path.write_text("".join(f"4,{number},999900000000,-;{text}\n" for number, text in enumerate(messages)))
-    return path
 
 
 def test_a_fatal_nvlink_error_has_the_action_of_its_xid_154():
@@ -62,17 +57,17 @@ def test_a_process_cannot_forge_an_xid_with_its_name(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("log", "machine", "fault", "cure"),
+    ("log", "machine", "fault", "fix"),
     [
         ("needs-open-module", "h100", "gpu-missing", "install the open kernel module"),
         ("legacy-card", "desktop", "no-driver", "580 branch"),
         ("secure-boot", "h100", "no-driver", "mokutil --import"),
     ],
 )
-def test_the_log_says_why_the_driver_did_not_start(log, machine, fault, cure, tmp_path):
+def test_the_log_says_why_the_driver_did_not_start(log, machine, fault, fix, tmp_path):
     options = {"sim": machine, "faults": [fault]}
     (finding,) = with_log(HERE / f"logs/{log}.kmsg", "doctor", status=1, **options)["findings"]
-    assert cure in finding["fix"]
+    assert fix in finding["fix"]
     snapshot = save(with_log(HERE / f"logs/{log}.kmsg", "snapshot", **options), tmp_path / "report.json")
     assert document("doctor", "--from", snapshot, status=1)["findings"] == [finding]
     assert document("doctor", sim=snapshot, status=1)["findings"][0]["fix"] == finding["fix"]

@@ -7,9 +7,9 @@ import tarfile
 
 import pytest
 
-from harness import DATA, PUBLIC_DUMPS, TOOL, column, document, execute, gpuscope, needs_public_dumps, save
+from harness import PUBLIC_DUMPS, TOOL, column, document, execute, gpuscope, in_sysroot, needs_public_dumps, save
+from pastes import QUERY, doctor
 
-QUERY = (DATA / "h100/smi/job-q.txt").read_text()
 NETWORK_IDS = {"nic-down", "nic-degraded", "nic-errors", "pcie-errors", "acs", "iommu"}
 
 
@@ -18,7 +18,7 @@ def verdicts(report):
 
 
 def judge(*machines):
-    return document("doctor", "--from=-", input="\n".join(map(json.dumps, machines)), status=None)
+    return doctor("\n".join(map(json.dumps, machines)))
 
 
 @pytest.fixture(scope="module")
@@ -76,9 +76,9 @@ def test_a_gpu_that_sysfs_ties_to_no_numa_node_is_simulated_so(node, tmp_path):
     """As in a virtual machine, where NVML still names one."""
     for device in node["network"]["pci_devices"]:
         device["numa"] = None
-    played = document("snapshot", sim=save(node, tmp_path / "vm.json"))
-    assert played["network"] == node["network"]
-    assert [gpu["numa_node"] for gpu in played["gpus"]] == [gpu["numa_node"] for gpu in node["gpus"]]
+    simulated = document("snapshot", sim=save(node, tmp_path / "vm.json"))
+    assert simulated["network"] == node["network"]
+    assert [gpu["numa_node"] for gpu in simulated["gpus"]] == [gpu["numa_node"] for gpu in node["gpus"]]
 
 
 def test_uncabled_and_management_ports_are_no_fault(node):
@@ -90,7 +90,8 @@ def test_uncabled_and_management_ports_are_no_fault(node):
     half_cabled = ports[:4] + [down(port) for port in ports[4:]]
     for variant in ports + second_ports, [*ports, management], half_cabled, [down(port) for port in ports]:
         node["network"]["ports"] = variant
-        assert verdicts(judge(node)) == []
+        report = judge(node)
+        assert (verdicts(report), "network ports" in report["checked"]) == ([], True)
 
 
 def test_a_port_without_a_subnet_manager_and_a_card_in_a_narrow_link(node):
@@ -133,45 +134,7 @@ AER = "[ 9.1] {} 0000:00:06.0: PCIe Bus Error: severity={}, type=Transaction Lay
     ids=range(8),
 )
 def test_the_kernels_log(log, expected):
-    assert verdicts(document("doctor", "--from=-", input=QUERY + log, status=None)) == expected
-
-
-def test_a_finding_carries_what_a_ticket_needs(node, tmp_path):
-    node["gpus"][3] |= {"serial": "1654123456789", "board_part_number": "692-2G520-0200-000", "platform.module_id": 4}
-    xids = [
-        {
-            "bus_id": node["gpus"][3]["pci.bus_id"],
-            "code": 48,
-            "times": 1,
-            "seconds_ago": 1200,
-            "log_line": "NVRM: Xid 48",
-        }
-    ]
-    path = save(node | {"taken_at": "2026-12-20T12:00:00.000Z", "installation": {"xids": xids}}, tmp_path / "old.json")
-    [finding] = document("doctor", "--from", path, status=1)["findings"]
-    evidence = [finding[key] for key in ("serial", "part_number", "slot", "time", "log_line")]
-    assert evidence == ["1654123456789", "692-2G520-0200-000", "module 4", "2026-12-20T11:40:00Z", "NVRM: Xid 48"]
-    text = " ".join(gpuscope("doctor", "--from", path, status=1).stdout.split())
-    assert (
-        "once, at 2026-12-20T11:40:00Z [serial 1654123456789, part 692-2G520-0200-000, module 4] > NVRM: Xid 48" in text
-    )
-
-
-def test_topo_shows_each_card_beside_its_gpus(node):
-    nics = document("topo", sim="h100x8", faults=["infiniband"])["nics"]
-    nodes = [gpu["numa_node"] for gpu in node["gpus"]]
-    for index, nic in enumerate(nics):
-        expected = ["pix" if gpu == index else "node" if nodes[gpu] == nodes[index] else "sys" for gpu in range(8)]
-        assert (nic["name"], [path["path"] for path in nic["paths"]]) == (f"mlx5_{index}", expected)
-    assert len(nics) == 8
-    assert "nccl-tests" in gpuscope("topo", "--from=-", input=json.dumps(node)).stdout
-
-
-def test_topo_reads_the_cards_of_a_pasted_matrix():
-    text = "GPU0 GPU1 NIC0 CPU Affinity\nGPU0 X NV4 PXB 0-15 0\nGPU1 NV4 X SYS 16-31 1\n"
-    text += "NIC0 PXB SYS X\n\nNIC Legend:\n  NIC0: mlx5_3\n"
-    [nic] = document("topo", "--from=-", input=text)["nics"]
-    assert (nic["name"], nic["paths"]) == ("mlx5_3", [{"gpu": 0, "path": "pxb"}, {"gpu": 1, "path": "sys"}])
+    assert verdicts(doctor(QUERY + log)) == expected
 
 
 @needs_public_dumps
@@ -192,8 +155,8 @@ def test_the_sysfs_of_a_real_h100_node(edits, expected, tmp_path):
         archive.extractall(tmp_path)
     for name, text in edits.items():
         (tmp_path / name).write_text(text + "\n")
-    script = 'cd "$GPUSCOPE_SYSROOT" && mkdir -p sys/class && ln -s "$1" sys/class/infiniband && "$0" doctor --json'
-    report = json.loads(execute("sh", "-c", script, TOOL, tmp_path, sim="h100x8", status=None).stdout)
+    setup = in_sysroot(f"mkdir -p sys/class && ln -s {tmp_path} sys/class/infiniband")
+    report = json.loads(execute(*setup, TOOL, "doctor", "--json", sim="h100x8", status=None).stdout)
     assert (verdicts(report), "network ports" in report["checked"]) == (expected, True)
 
 

@@ -89,5 +89,6 @@ def test_a_slot_that_is_slower_in_every_host_and_another_model_are_quiet():
 
 
 def test_the_healthy_machines_have_no_outlier_as_one_fleet():
-    found = warnings([machine | {"host": host} for host, machine in MACHINES.items()])
-    assert [finding["message"] for finding in found if "like GPUs" in finding["message"]] == []
+    fleet = [machine | {"host": host} for host, machine in MACHINES.items()]
+    fleet.append(node_snapshot("odd", IDLE, {"temperature.gpu": 78}, gpus=[5]))  # It shows that the words still match.
+    assert [finding["host"] for finding in warnings(fleet) if "like GPUs" in finding["message"]] == ["odd"]

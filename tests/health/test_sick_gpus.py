@@ -7,6 +7,8 @@ import pytest
 
 from harness import DATA, PUBLIC_DUMPS, column, document, gpuscope, needs_public_dumps, query, save, shipped
 from health.machines import edited
+from healthy.wiring import uplink
+from pastes import QUERY, XML
 
 ALL = range(8)
 UNDER_LOAD = {"utilization.gpu": 98, "memory.used": 2**34}
@@ -23,8 +25,7 @@ def slowed(reason, seconds):
 
 
 def behind_switch(lanes, most_lanes):
-    link = {"bus_id": "00000000:5F:00.0", "gen": 5, "width": lanes, "width.max": most_lanes}
-    return {f"pcie.upstream.{name}": value for name, value in link.items()}
+    return uplink("00000000:5F:00.0", 5, lanes, most_lanes)
 
 
 # The change to GPU 3, its health, and the finding.
@@ -214,8 +215,8 @@ def test_a_missing_card_is_the_machines_error_and_not_the_others():
     ],
 )
 def test_repairs_are_read_from_nvidia_smi(element, label, finding):
-    xml = (DATA / "h100/smi/job.xml").read_text().replace(f"<{element}>No", f"<{element}>Yes")
-    plain = re.sub(rf"({label} +: )No", r"\1Yes", (DATA / "h100/smi/job-q.txt").read_text())
+    xml = XML.replace(f"<{element}>No", f"<{element}>Yes")
+    plain = re.sub(rf"({label} +: )No", r"\1Yes", QUERY)
     for text in xml, plain:
         assert [row["id"] for row in document("doctor", "--from=-", input=text, status=1)["findings"]] == [finding]
 

@@ -5,8 +5,9 @@ import re
 
 import pytest
 
-from harness import DATA, TOOL, document, execute, gpuscope, save
-from health.machines import edited, with_log
+from harness import TOOL, document, execute, gpuscope, in_sysroot, save
+from health.machines import edited, with_log, write_log
+from pastes import QUERY
 
 HOUR, DAY = 3600, 86400
 GSP = "NVRM: Xid (PCI:0000:1b:00): 119, pid=1, name=job, Timeout after 6s of waiting for RPC response from GPU0 GSP!"
@@ -19,13 +20,6 @@ def action(before, after, bus="1b"):
 
 
 RAISED = action("None", "GPU Reset Required")
-
-
-def write_log(folder, *lines):
-    """Each line has its age in seconds."""
-    records = (f"4,{number},{(1_000_000 - age) * 10**6},-;{text}\n" for number, (age, text) in enumerate(lines))
-    (folder / "kmsg").write_text("".join(records))
-    return folder / "kmsg"
 
 
 @pytest.mark.parametrize(
@@ -47,7 +41,7 @@ def write_log(folder, *lines):
     ],
 )
 def test_what_clears_an_xid(lines, health, tmp_path):
-    log = write_log(tmp_path, *lines)
+    log = write_log(tmp_path / "kmsg", *lines)
     assert with_log(log, "query", "health", sim="h100x8")["gpus"][0]["health"] == health
     snapshot = json.dumps(with_log(log, "snapshot", sim="h100x8"))
     assert document("doctor", "--from=-", input=snapshot, status=int(health == "failed"))["health"] == health
@@ -55,7 +49,7 @@ def test_what_clears_an_xid(lines, health, tmp_path):
 
 def test_an_action_that_is_still_raised_clears_nothing(tmp_path):
     machine = save(edited({"gpu_recovery_action": "reset"}, gpus=[0]), tmp_path / "machine.json")
-    report = with_log(write_log(tmp_path, (HOUR, GSP), (HOUR, RAISED)), "doctor", sim=machine, status=1)
+    report = with_log(write_log(tmp_path / "kmsg", (HOUR, GSP), (HOUR, RAISED)), "doctor", sim=machine, status=1)
     assert [finding["severity"] for finding in report["findings"] if finding["id"] == "xid"] == ["error"] * 2
 
 
@@ -65,11 +59,12 @@ def test_the_finding_says_how_to_clear_it_and_that_works():
     command = re.search(r"'sudo gpuscope (clear-xids[^']*)'", fix)[1]
 
     def failed_after(clearing):
-        script = f'"$0" {clearing} >&2 && "$0" query index --where health=failed --csv --no-header'
-        return execute("sh", "-c", script, TOOL, status=None, **options).stdout.split()
+        script = f'"$0" {clearing} >&2 && "$0" query health --json'
+        gpus = json.loads(execute("sh", "-c", script, TOOL, **options).stdout)["gpus"]
+        return [index for index, gpu in enumerate(gpus) if gpu["health"] == "failed"]
 
-    assert failed_after(command) == ["5"]
-    assert failed_after("clear-xids -i 5") == ["2"]
+    assert failed_after(command) == [5]
+    assert failed_after("clear-xids -i 5") == [2]
     assert failed_after("clear-xids") == []
 
 
@@ -78,11 +73,10 @@ def test_clearing_needs_the_log():
 
 
 def test_a_pasted_log_that_spans_a_reboot_is_no_pass():
-    dump = (DATA / "h100/smi/job-q.txt").read_text()
     lines = [f"[ 1.0] {LOADED}", f"[ 9.0] {GSP}"]
-    assert document("doctor", "--from=-", input="\n".join([dump, *reversed(lines)]))["health"] == "warning"
+    assert document("doctor", "--from=-", input="\n".join([QUERY, *reversed(lines)]))["health"] == "warning"
     # A bug report has the same boot from syslog and then from dmesg.
-    twice = "\n".join([dump, *lines, "_" * 40, *lines])
+    twice = "\n".join([QUERY, *lines, "_" * 40, *lines])
     assert document("doctor", "--from=-", input=twice, status=1)["health"] == "failed"
 
 
@@ -90,5 +84,5 @@ def test_the_last_line_says_when_xids_were_not_looked_at(tmp_path):
     last_line = gpuscope("doctor", sim="h100").stdout.splitlines()[-1]
     assert "Xids were not looked at" in last_line
     assert "sudo gpuscope doctor" in last_line
-    script = 'touch "$GPUSCOPE_SYSROOT/dev/kmsg" && "$0" doctor'
-    assert execute("sh", "-c", script, TOOL, sim="h100").stdout.endswith("\nNo problem found.\n")
+    with_empty_log = execute(*in_sysroot("touch dev/kmsg"), TOOL, "doctor", sim="h100")
+    assert with_empty_log.stdout.endswith("\nNo problem found.\n")

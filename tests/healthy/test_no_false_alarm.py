@@ -6,9 +6,10 @@ import re
 import pytest
 
 from card_results import verdicts_of_gpus
-from exporter import eventually, judge, serving
+from exporter import judge, serving
 from harness import ROOT, document, execute, gpuscope, save
 from healthy.machines import MACHINES
+from stage import eventually
 
 ALERTS = ROOT / "deploy/prometheus/alerts.yml"
 on_every_machine = pytest.mark.parametrize("machine", MACHINES.values(), ids=MACHINES)

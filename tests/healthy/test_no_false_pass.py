@@ -46,6 +46,8 @@ def needs_over_4_lanes(gpu):
 
 def cases(faults):
     """The rows of a table whose second column says which GPUs can have the fault, once for each such machine."""
+    for fault, applies, *_ in faults:
+        assert any(applies(machine["gpus"][-1]) for machine in MACHINES.values()), f"no machine can have {fault}"
     return [
         pytest.param(machine, fault, *expected, id=f"{host}-{getattr(fault, '__name__', fault)}")
         for host, machine in MACHINES.items()

@@ -123,9 +123,10 @@ PASTES = {
 }
 
 
-@pytest.mark.parametrize(("text", "expected"), PASTES.values(), ids=PASTES)
-def test_pasted_links(text, expected):
+@pytest.mark.parametrize("name", PASTES)
+def test_pasted_links(name):
+    text, expected = PASTES[name]
     report = document("doctor", "--from=-", input=text, status=None)
     links = [one for one in report["findings"] if one["id"] == "nvlink-down" and one["severity"] != "note"]
     assert {one["gpu"]: one["severity"] for one in links} == expected
-    assert "NVLinks" in report["checked"] or not expected
+    assert "NVLinks" in report["checked"] or name == "cards with no bridge"  # Their text lists no link.

@@ -10,9 +10,10 @@ def lanes(current, slot=None):
     return {"pcie.link.width.current": current} | ({"pcie.link.width.hostmax": slot} if slot else {})
 
 
-def uplink(bus_id, generation, width):
-    """The narrowest link between a card's own and the CPU."""
-    return {"pcie.upstream.bus_id": bus_id, "pcie.upstream.gen": generation, "pcie.upstream.width": width}
+def uplink(bus_id, generation, width, most=None):
+    """The narrowest link between a card's own and the CPU. `most` is the width that it could have."""
+    link = {"pcie.upstream.bus_id": bus_id, "pcie.upstream.gen": generation, "pcie.upstream.width": width}
+    return link | ({"pcie.upstream.width.max": most} if most else {})
 
 
 def placed(card, *buses):

@@ -2,7 +2,7 @@
 
 import pytest
 
-from exporter import Metrics, judge
+from exporter import Metrics, judge, once
 from harness import document, execute, gpuscope, save, shipped
 
 MIB = 2**20
@@ -32,10 +32,6 @@ METRICS = [
     ("activity_tensor_ratio", "PROF_TENSOR_UTIL_RATIO", 0.25, "PROF_PIPE_TENSOR_ACTIVE", 0.25),
     ("pcie_tx_bytes_per_second", "PROF_PCIE_TX_BYTES", 5 * MIB, "PROF_PCIE_TX_BYTES", 5 * MIB),
 ]
-
-
-def once(*arguments, **options):
-    return Metrics(gpuscope("serve", "--once", *arguments, **options).stdout)
 
 
 def test_each_set_of_names_has_its_own_units(tmp_path):
@@ -143,5 +139,5 @@ def test_bad_usage_names_its_cause(arguments, message):
 def test_a_card_has_its_part_number_and_its_serial_only_if_asked():
     card = shipped("h100")["gpus"][0]
     for arguments, serial in ([], None), (["--no-redact"], card["serial"]):
-        (labels,) = Metrics(gpuscope("serve", "--once", *arguments, sim="h100").stdout).labels("gpuscope_gpu_info")
+        (labels,) = once(*arguments, sim="h100").labels("gpuscope_gpu_info")
         assert (labels["part_number"], labels.get("serial")) == (card["board_part_number"], serial)

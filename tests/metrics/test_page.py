@@ -9,9 +9,10 @@ import signal
 import pytest
 
 from browser import chromium
-from exporter import eventually, serving
+from exporter import serving
 from harness import save, shipped
 from servers import free_port
+from stage import eventually
 
 BUSY = "h100x8-busy"
 MACHINES = [BUSY, "a100-mig"]

@@ -9,11 +9,11 @@ from pathlib import Path
 
 import pytest
 
-from exporter import children, eventually, serving
+from exporter import HEALTHY, children, serving
 from harness import driver_calls, gpuscope, query, shipped
+from stage import eventually
 
 pytestmark = pytest.mark.threaded
-HEALTHY = "gpuscope_gpu_healthy"
 ALL_BUT_GPU_3 = [1, 1, 1, 0, 1, 1, 1, 1]
 
 

@@ -7,15 +7,11 @@ from pathlib import Path
 
 import pytest
 
-from exporter import Metrics, Server, eventually, serving
+from exporter import HEALTHY, Metrics, Server, once, serving
 from harness import TOOL, document, gpuscope, sim_prefix
+from stage import eventually
 
-HEALTHY = "gpuscope_gpu_healthy"
 XIDS = "gpuscope_xid_code_events_total"
-
-
-def once(*arguments, **options):
-    return Metrics(gpuscope("serve", "--once", *arguments, **options).stdout)
 
 
 def findings_in(metrics):
@@ -124,7 +120,7 @@ def test_it_goes_on_when_its_standard_error_is_a_full_pipe():
     command = [*sim_prefix("h100"), TOOL, "serve", "--listen=127.0.0.1:0", "--interval=100ms"]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
         try:
-            server = Server(process, played=True)
+            server = Server(process, simulated=True)
             server.wait_for(HEALTHY, [1])
             room = fcntl.fcntl(process.stderr, fcntl.F_GETPIPE_SZ)
             Path(f"/proc/{server.pid}/fd/2").write_text("\n" * room)

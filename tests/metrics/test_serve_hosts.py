@@ -3,8 +3,9 @@
 import json
 import socket
 
-from exporter import Metrics, eventually, judge, serving
+from exporter import Metrics, judge, once, serving
 from harness import document, execute, gpuscope, query
+from stage import eventually
 
 
 def test_a_silent_host_delays_no_other_and_a_dead_driver_is_explained():
@@ -39,8 +40,7 @@ def test_idle_time_comes_from_the_host_which_has_watched_for_longer():
         address = f"--from=http://127.0.0.1:{host.port}"
         told = [gpu["idle_time"] for gpu in query("idle_time", address)]
         assert 0 in told and None in told, "one at work, and one that nobody holds"
-        once = Metrics(gpuscope("serve", "--once", address).stdout)
-        assert max(once.values("gpuscope_idle_seconds")) >= 2
+        assert max(once(address).values("gpuscope_idle_seconds")) >= 2
 
 
 def test_recordings_of_one_host_get_series_of_their_own():

@@ -5,10 +5,10 @@ from pathlib import Path
 
 import pytest
 
-from exporter import Metrics, eventually, serving
-from harness import TOOL, driver_calls, execute, gpuscope, save, shipped
+from exporter import HEALTHY, node_labels, once, serving
+from harness import driver_calls, execute, gpuscope, in_sysroot, save, shipped
+from stage import eventually
 
-HEALTHY = "gpuscope_gpu_healthy"
 POD = "mkdir -p etc && echo '# Kubernetes-managed hosts file.' > etc/hosts"
 # A device cgroup makes access(2) fail with EPERM, even for root.
 CGROUP = r"""
@@ -24,19 +24,12 @@ int access(const char* path, int mode) {
 """
 
 
-def once(*arguments, in_sysroot="true", **options):
-    script = f'cd "$GPUSCOPE_SYSROOT" && {in_sysroot} && exec "$@"'
-    return Metrics(execute("sh", "-c", script, "sh", TOOL, "serve", "--once", *arguments, **options).stdout)
-
-
 def finding_ids(page):
     return [row["id"] for row in page.labels("gpuscope_finding")]
 
 
 def health_label(path):
-    return (
-        path.exists() and dict(line.split("=") for line in path.read_text().splitlines())["nvidia.com/gpuscope.health"]
-    )
+    return path.exists() and node_labels(path.read_text())["nvidia.com/gpuscope.health"]
 
 
 @pytest.mark.parametrize(
@@ -57,12 +50,12 @@ def test_the_probe_can_be_turned_off():
 
 
 @pytest.mark.parametrize(
-    "in_sysroot",
+    "setup",
     [f"rm dev/nvidia-uvm usr/bin/nvidia-modprobe && {POD}", "rm dev/nvidia-uvm"],
     ids=["a pod that was given NVML alone", "a service that cannot make the node"],
 )
-def test_cuda_that_fails_only_for_the_server_is_no_fault(in_sysroot):
-    page = once(in_sysroot=in_sysroot, sim="h100", faults=["uvm-stale"])
+def test_cuda_that_fails_only_for_the_server_is_no_fault(setup):
+    page = once(before=in_sysroot(setup), sim="h100", faults=["uvm-stale"])
     assert (finding_ids(page), page.values(HEALTHY)) == ([], [1])
 
 
@@ -135,6 +128,6 @@ def test_a_pod_that_loses_its_devices_is_unknown_and_asks_for_a_restart(fault, t
         assert server.metrics().values(HEALTHY) == []
 
 
-def test_a_restart_is_no_cure_for_lost_gpus():
+def test_a_restart_is_no_fix_for_lost_gpus():
     with serving(sim="h100x8", faults=["gpu-lost"]) as server:
         assert server.get("/livez")[0] == 200

@@ -7,10 +7,10 @@ from pathlib import Path
 
 import pytest
 
-from exporter import children, eventually, serving
+from exporter import HEALTHY, children, serving
 from harness import gpuscope
+from stage import eventually
 
-HEALTHY = "gpuscope_gpu_healthy"
 ALL_BUT_GPU_2 = [1, 1, 0, 1, 1, 1, 1, 1]
 
 
@@ -76,8 +76,7 @@ def test_the_operators_word_clears_an_xid(selection):
     with serving(*selection, sim="h100x8", faults=["xid=13:7"]) as server:
         server.set_faults("xid=119:2")
         server.wait_for(HEALTHY, [0], gpu="2")
-        played = {name: server.variable(name) for name in ("LD_LIBRARY_PATH", "GPUSCOPE_SIM", "GPUSCOPE_SYSROOT")}
-        gpuscope("clear-xids", "-i", "2", env=played)
+        gpuscope("clear-xids", "-i", "2", env=server.stage())
         server.wait_for(HEALTHY, [1], gpu="2")
 
 

@@ -5,16 +5,13 @@ import subprocess
 
 import pytest
 
-from exporter import Metrics, eventually, judge, serving
+from exporter import judge, once, serving
 from harness import TOOL, document, environment, execute, gpuscope, save, shipped
+from stage import eventually
 
 BUSY = "h100x8-busy"
 OWNER_LABELS = {"user", "hpc_job", "pod", "namespace", "container"}
 CHAT_POD = {"pod": "chat-7d9f8b6c5-x2k4q", "namespace": "serving", "container": "vllm"}
-
-
-def once(*arguments, **options):
-    return Metrics(gpuscope("serve", "--once", *arguments, **options).stdout)
 
 
 def owners(page, metric, gpu):
@@ -80,8 +77,7 @@ def test_idle_time_grows_on_held_gpus_that_do_no_work():
 
 def test_reservations_and_waiters_have_metrics():
     with serving(sim="h100", interval="200ms") as server, contextlib.ExitStack() as stack:
-        played = {name: server.variable(name) for name in ("LD_LIBRARY_PATH", "GPUSCOPE_SIM", "GPUSCOPE_SYSROOT")}
-        env = environment(GPUSCOPE_LOCK_DIR=server.variable("GPUSCOPE_LOCK_DIR"), **played)
+        env = environment(**server.stage())
 
         def run(*options):
             job = stack.enter_context(subprocess.Popen([TOOL, "run", *options, "--", "sleep", "60"], env=env))
@@ -104,6 +100,7 @@ def test_the_snapshot_answers_as_the_machine_does_whichever_metrics_are_chosen()
         snapshot = server.get("/snapshot")[1]
     for command in ["list"], ["ps"], ["pick"], ["check", TOOL]:
         live = gpuscope(*command, sim="desktop", status=None)
+        assert live.stdout, live.stderr
         remote = gpuscope(*command, "--from", "-", input=snapshot, status=live.returncode)
         # The first line says where the data is from, and check puts live GPUs in CUDA's order.
         assert sorted(remote.stdout.splitlines()[1:]) == sorted(live.stdout.splitlines()[1:]), command

@@ -1,12 +1,11 @@
 """Every driver call that a command makes fails in turn. None may crash, hang or change a value into another."""
 
 import json
-from pathlib import Path
 
 import pytest
 
 from harness import DATA, driver_calls, gpuscope, save, shipped
-from stage import staged
+from stage import staged, strike
 
 pytestmark = pytest.mark.unsanitized  # It starts some 700 processes.
 IMAGE = DATA / "h100/images/cuda13.0-sass90.fatbin"
@@ -71,7 +70,7 @@ def runs_with_each_call_failing(command, machine, tmp_path):
     assert calls
     with staged(machine) as variables:
         for call in sorted(calls):
-            Path(variables["GPUSCOPE_SIM"], "faults").write_text(f"fail={call}")
+            strike(variables, f"fail={call}")
             result = gpuscope(*command.split(), env=variables, status=None, timeout=30)
             assert result.returncode in (0, 1, 2, 3, 4, 15, 125, 255), f"{call}: {result}"
             assert result.returncode == 0 or result.stdout + result.stderr, f"{call}: it failed in silence"

@@ -3,16 +3,10 @@
 import pytest
 
 from harness import DATA, PUBLIC_DUMPS, document, gpuscope, needs_public_dumps
+from pastes import QUERY, TABLE, XML, doctor
 
-TABLE = (DATA / "h100/smi/job-table.txt").read_text()
-QUERY = (DATA / "h100/smi/job-q.txt").read_text()
-XML = (DATA / "h100/smi/job.xml").read_text()
 NOT_READY = "Unexpected error from cudaGetDeviceCount(). Error 802: system not yet initialized"
 TOO_NEW = "NVIDIA GeForce RTX 5090 with CUDA capability sm_120 is not compatible with the current PyTorch installation."
-
-
-def doctor(text, status):
-    return document("doctor", "--from=-", input=text, status=status)
 
 
 def findings(text, status):
@@ -133,7 +127,9 @@ def test_an_error_that_may_be_the_cards_is_no_clean_bill_of_health(line):
 
 @needs_public_dumps
 def test_all_that_nvidia_smi_prints_on_a_healthy_machine_is_no_error():
-    for path in PUBLIC_DUMPS.glob("captures/*.txt"):
+    captures = list(PUBLIC_DUMPS.glob("captures/*.txt"))
+    assert captures
+    for path in captures:
         report = document("doctor", "--from", path, status=None)
         # One capture has a command that nvidia-smi refused.
         assert [line for line in report["unexplained"] if not line.startswith("ERROR: Option -m")] == []

@@ -7,18 +7,13 @@ import textwrap
 
 import pytest
 
-from harness import DATA, column, document, gpuscope, query
+from harness import column, document, gpuscope, query
+from pastes import QUERY, TABLE, XML, doctor
 
-SMI = DATA / "h100/smi"
-TABLE, QUERY, XML = ((SMI / name).read_text() for name in ("job-table.txt", "job-q.txt", "job.xml"))
 SICK_TABLE = TABLE.replace("|                    0 |", "|                    2 |")
 XID = "NVRM: Xid (PCI:0000:00:06): 79, pid=1, name=python, GPU has fallen off the bus."
 ERROR = "RuntimeError: worker 3 of the training job stopped with CUDA error: an illegal memory access was encountered\n"
 MIB = 2**20
-
-
-def doctor(text, status):
-    return document("doctor", "--from=-", input=text, status=status)
 
 
 def found(text, *keys):

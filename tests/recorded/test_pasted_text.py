@@ -7,9 +7,8 @@ import re
 import pytest
 
 from harness import DATA, PUBLIC_DUMPS, ROOT, column, document, gpuscope, needs_public_dumps, query
+from pastes import CSV, QUERY, SMI, TABLE, XML, doctor
 
-SMI = DATA / "h100/smi"
-TABLE, QUERY, CSV, XML = ((SMI / name).read_text() for name in ("job-table.txt", "job-q.txt", "job.csv", "job.xml"))
 LIVE = json.loads((SMI / "job.json").read_text())["gpus"][0]
 MIB = 2**20
 MOVING = re.compile(
@@ -24,7 +23,7 @@ def read(text, **options):
 
 
 def findings(text, status=1):
-    return [(f["id"], f["message"]) for f in document("doctor", "--from=-", input=text, status=status)["findings"]]
+    return [(f["id"], f["message"]) for f in doctor(text, status)["findings"]]
 
 
 def differences(gpu, other, skip=MOVING):

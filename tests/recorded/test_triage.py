@@ -8,17 +8,13 @@ from pathlib import Path
 
 import pytest
 
-from harness import DATA, ROOT, document, gpuscope
+from harness import ROOT, gpuscope
+from pastes import TABLE, doctor
 
-TABLE = (DATA / "h100/smi/job-table.txt").read_text()
 SMI_FAILED = "NVIDIA-SMI has failed because it couldn't communicate with the NVIDIA driver."
 MISMATCH = "Failed to initialize NVML: Driver/library version mismatch"
 REPORTS = (Path(__file__).parent / "reports.txt").read_text()
 CASES = {name: (text, lead) for name, text, lead in re.findall(r"^== (.*)\n((?s:.*?))\n=> (.*)", REPORTS, re.MULTILINE)}
-
-
-def doctor(text):
-    return document("doctor", "--from=-", input=text, status=None)
 
 
 def lead(text):
@@ -127,4 +123,5 @@ def test_each_status_of_cuda_means_the_same_by_name_number_and_message():
         symptoms = {clue["sign"] for clue in snapshot["installation"]["clues"] if clue["log_line"]} - {"other_status"}
         signs.setdefault(snapshot["host"].split("-")[0], []).append(symptoms)
     assert len(signs) > 130
+    assert any(found[0] for found in signs.values()), "an empty set agrees with any"
     assert {number: found for number, found in signs.items() if any(not found[0] <= each for each in found)} == {}

@@ -8,18 +8,12 @@ import subprocess
 
 import pytest
 
-from exporter import eventually, judge, serving
-from harness import DATA, TOOL, column, document, execute, gpuscope, query, shipped
+from exporter import judge, serving
+from harness import DATA, TOOL, column, document, execute, gpuscope, query, shipped, write_script
 from hosts import closed_port
+from stage import eventually
 
 SH = shutil.which("sh")
-
-
-def script(path, text):
-    path.parent.mkdir(exist_ok=True)
-    path.write_text(f"#!{SH}\n{text}\n")
-    path.chmod(0o755)
-    return path
 
 
 @pytest.fixture
@@ -27,7 +21,7 @@ def fake_ssh(tmp_path):
     """Puts a script first on the PATH, so that no real ssh runs, and gives the environment."""
 
     def install(text):
-        script(tmp_path / "bin/ssh", f'printf "%s\\n" "$@" > {tmp_path}/words\n{text}')
+        write_script(tmp_path / "bin/ssh", f'printf "%s\\n" "$@" > {tmp_path}/words\n{text}')
         return {"PATH": f"{tmp_path}/bin:{os.environ['PATH']}"}
 
     return install
@@ -75,7 +69,7 @@ def test_a_file_of_hosts(fake_ssh, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("behaviour", "cause"),
+    ("behavior", "cause"),
     [
         ("echo banner >&2; echo 'Permission denied (publickey).' >&2; exit 255", "node: Permission denied"),
         ("exit 127", "neither gpuscope nor nvidia-smi"),
@@ -85,9 +79,9 @@ def test_a_file_of_hosts(fake_ssh, tmp_path):
         ("echo hello", "cannot be read"),
     ],
 )
-def test_what_goes_wrong_is_named(behaviour, cause, fake_ssh):
+def test_what_goes_wrong_is_named(behavior, cause, fake_ssh):
     timeout = "500ms" if cause == "in time" else "1m"
-    result = gpuscope("list", "--from=ssh://node", "--timeout", timeout, env=fake_ssh(behaviour), status=3)
+    result = gpuscope("list", "--from=ssh://node", "--timeout", timeout, env=fake_ssh(behavior), status=3)
     assert cause in result.stderr
 
 
@@ -120,7 +114,7 @@ def sshd(tmp_path_factory):
         "smi": f"PATH={folder}/shell exec {TOOL} sim h100x8 -- sh",
         "bare": f"PATH={folder}/shell exec sh",
     }
-    shells = {user: script(folder / f"login-{user}", f'{login} "$@"') for user, login in logins.items()}
+    shells = {user: write_script(folder / f"login-{user}", f'{login} "$@"') for user, login in logins.items()}
     (folder / "passwd").write_text("".join(f"{user}:x:1000:1000::{folder}:{shell}\n" for user, shell in shells.items()))
     with closed_port() as port:
         pass
@@ -134,7 +128,7 @@ def sshd(tmp_path_factory):
         "IdentitiesOnly yes\n"
         f"IdentityAgent none\nUserKnownHostsFile {folder}/known_hosts\nGlobalKnownHostsFile /dev/null\n"
     )
-    script(folder / "bin/ssh", f'exec {shutil.which("ssh")} -F {folder}/ssh_config "$@"')
+    write_script(folder / "bin/ssh", f'exec {shutil.which("ssh")} -F {folder}/ssh_config "$@"')
     # As a user who is not root, sshd needs no folder or account of the system's.
     server = shlex.join(["unshare", "--map-user=1000", "--map-group=1000", judge("sshd"), "-D", "-e", "-f"])
     start = f"mount --bind {folder}/passwd /etc/passwd && exec {server} {folder}/sshd_config"

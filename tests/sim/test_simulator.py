@@ -36,7 +36,7 @@ print(json.dumps({call: answer(call) for call in sys.argv[1:]}, default=list))
 
 
 @pytest.mark.unsanitized
-def test_the_stand_in_answers_as_the_real_card_did():
+def test_the_simulator_answers_as_the_real_card_did():
     recorded = {row["call"]: row for row in csv.DictReader((DATA / "h100/nvml-calls.csv").open())}
     rows = [recorded[f"nvmlDeviceGet{call}"] for call in FIXED_CALLS.split()]
     expected = {row["call"]: f"error {row['error']}" if row["error"] else json.loads(row["idle"]) for row in rows}

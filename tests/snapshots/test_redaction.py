@@ -5,8 +5,9 @@ import re
 
 import pytest
 
-from exporter import eventually, serving
+from exporter import serving
 from harness import ROOT, TOOL, column, document, execute, gpuscope, save, shipped
+from stage import eventually
 
 BUSY = "h100x8-busy"
 SECRET = "ben-private"
@@ -45,6 +46,7 @@ def test_the_path_of_a_broken_library_reaches_no_snapshot_and_no_page(libraries,
 
 def test_the_error_of_a_host_that_cannot_be_read_is_not_quoted(tmp_path):
     save({"schema": 1, "host": "node", "gpus": [], "host_error": f"{SECRET}: Permission denied"}, tmp_path / "n.json")
+    assert SECRET in gpuscope("doctor", "--from", tmp_path, status=1).stdout
     with serving("--from", tmp_path, driver_up=0) as server:
         eventually(lambda: "first sample" not in server.get("/healthz")[1])
         assert [path for path in PATHS if SECRET in server.get(path)[1]] == []
@@ -58,6 +60,7 @@ def test_text_that_no_rule_knows_is_left_out():
     installation["control"] |= {"access": "denied", "keeper": SECRET}
     installation["xids"][0]["program"] = SECRET
     machine["gpus"][0] |= dict.fromkeys(["hostname", "serial", "platform.gpu_fabric_guid"], SECRET)
+    assert SECRET in gpuscope("snapshot", "--from=-", input=json.dumps(machine)).stdout
     assert SECRET not in gpuscope("snapshot", "--redact", "--from=-", input=json.dumps(machine)).stdout
 
 
@@ -66,6 +69,7 @@ def test_only_the_fields_that_identify_a_machine_change(path):
     plain, hidden = (json.loads(gpuscope("snapshot", "--from", path, *flag).stdout) for flag in ([], ["--redact"]))
     changed = {key for old, new in zip(plain["gpus"], hidden["gpus"]) for key in old if old[key] != new[key]}
     identifying = {"host", "hostname", "uuid", "serial", "fabric.clusterUuid", "platform.chassis_serial_number"}
+    assert {"host", "uuid"} <= changed
     assert changed - {"processes", "owners", "instances", "unavailable", "platform.gpu_fabric_guid"} <= identifying
 
 
@@ -75,6 +79,7 @@ def test_only_the_fields_that_identify_a_machine_change(path):
 )
 def test_redaction_keeps_the_diagnosis(fault):
     plain = gpuscope("snapshot", sim="desktop", faults=[fault], status=None).stdout
+    assert findings(plain)
     assert findings(gpuscope("snapshot", "--redact", "--from=-", input=plain, status=None).stdout) == findings(plain)
 
 

@@ -49,13 +49,13 @@ class Terminal:
         return self.tmux("capture-pane", "-p")
 
     def shows(self, pattern):
-        return eventually(lambda: re.search(pattern, self.screen(), re.MULTILINE), self.screen).string
+        return eventually(lambda: re.search(pattern, self.screen(), re.MULTILINE), describe=self.screen).string
 
     def lists(self, pids):
         def listed():
             return [int(pid) for pid in re.findall(r"^ [\d:]+ +(\d+) +\w", self.screen(), re.MULTILINE)]
 
-        eventually(lambda: listed() == pids, self.screen)
+        eventually(lambda: listed() == pids, describe=self.screen)
 
     def is_restored(self, status):
         self.shows(f"ended {status}, modes kept")
@@ -72,7 +72,7 @@ def terminal():
 def test_shows_readings_plots_and_processes(terminal):
     with staged("desktop") as variables:
         terminal.open(variables, size=(120, 36))
-        terminal.shows(r"20733  ml +13\.9 GiB +96%  python train.py")  # The lowest of these, so the frame is drawn.
+        terminal.shows("20733")  # The lowest of these, so the frame is drawn.
         screen = terminal.shows(r"RTX 4090 +━+\S* +97 % +━+\S+ +13\.9/24\.0 GiB +━+\S* +412/450 W +━+\S+ +71 °C")
         assert "Simulated" in screen and re.search(r"20733  ml +13\.9 GiB +96%  python train.py", screen)
         terminal.press("Down")

@@ -64,3 +64,21 @@ def test_a_mesh_is_rebuilt_from_its_links(dgx1, tmp_path):
     assert text.splitlines()[-8].split() == ["0", "X", "yes", "yes", "yes", "yes", "no", "no", "no"]
     assert gpuscope("topo", "--dot", sim=mesh).stdout.count("style=bold") == 16
     assert document("doctor", sim=mesh)["findings"] == []
+
+
+def test_topo_shows_each_card_beside_its_gpus():
+    node = document("snapshot", sim="h100x8", faults=["infiniband"])
+    nics = document("topo", sim="h100x8", faults=["infiniband"])["nics"]
+    nodes = [gpu["numa_node"] for gpu in node["gpus"]]
+    for index, nic in enumerate(nics):
+        expected = ["pix" if gpu == index else "node" if nodes[gpu] == nodes[index] else "sys" for gpu in range(8)]
+        assert (nic["name"], [path["path"] for path in nic["paths"]]) == (f"mlx5_{index}", expected)
+    assert len(nics) == 8
+    assert "nccl-tests" in gpuscope("topo", "--from=-", input=json.dumps(node)).stdout
+
+
+def test_topo_reads_the_cards_of_a_pasted_matrix():
+    text = "GPU0 GPU1 NIC0 CPU Affinity\nGPU0 X NV4 PXB 0-15 0\nGPU1 NV4 X SYS 16-31 1\n"
+    text += "NIC0 PXB SYS X\n\nNIC Legend:\n  NIC0: mlx5_3\n"
+    [nic] = document("topo", "--from=-", input=text)["nics"]
+    assert (nic["name"], nic["paths"]) == ("mlx5_3", [{"gpu": 0, "path": "pxb"}, {"gpu": 1, "path": "sys"}])

@@ -156,7 +156,7 @@ def test_no_wake_closes_the_driver_between_slow_samples(tmp_path):
     ):
         try:
             watch.stdout.readline()
-            eventually(lambda: log.read_text().split()[-1] == "nvmlShutdown", log.read_text)
+            eventually(lambda: log.read_text().split()[-1] == "nvmlShutdown", describe=log.read_text)
         finally:
             watch.kill()
 

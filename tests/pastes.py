@@ -1,0 +1,10 @@
+"""What nvidia-smi printed on a real H100 that ran a job, and doctor's report on any text."""
+
+from harness import DATA, document
+
+SMI = DATA / "h100/smi"
+TABLE, QUERY, CSV, XML = ((SMI / name).read_text() for name in ("job-table.txt", "job-q.txt", "job.csv", "job.xml"))
+
+
+def doctor(text, status=None):
+    return document("doctor", "--from=-", input=text, status=status)
