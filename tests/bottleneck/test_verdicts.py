@@ -7,7 +7,7 @@ import json
 
 import pytest
 
-from harness import document, gpuscope
+from harness import DATA, document, gpuscope
 from traces import RECORDED, Trace
 
 PLANTED = [json.loads(line) for line in (RECORDED / "results.jsonl").read_text().splitlines()]
@@ -71,6 +71,32 @@ def test_low_clocks_count_unless_the_card_is_only_at_its_default_power_limit(tmp
     trace.header["machine"]["gpus"][0]["enforced.power.limit"] = limit
     [gpu] = trace.judge(tmp_path)
     assert (gpu["cause"], word in gpu["reason"]) == (cause, True)
+
+
+def on_the_capped_h200(name, *options, status=0):
+    """A real H200 whose power limit was 200 W, of 700 by default."""
+    trace = DATA / f"h200-at-200w/{name}.trace"
+    return document("bottleneck", "--replay", trace, *options, status=status)["gpus"][0]
+
+
+@pytest.mark.parametrize("options", [(), ("--no-gpm",)])
+def test_a_lowered_power_limit_on_a_real_card(options):
+    gpu = on_the_capped_h200("llama_scoring", *options)
+    assert (gpu["cause"], gpu["second"], "power limit below" in gpu["reason"]) == ("throttled", None, True)
+
+
+def test_light_work_does_not_look_heavy_beside_a_lowered_power_limit():
+    assert "small-kernels" in on_the_capped_h200("cupy_four_blocks", "--no-gpm", status=4)["alternatives"]
+    assert on_the_capped_h200("cupy_four_blocks")["cause"] == "small-kernels"
+
+
+def test_a_wait_that_times_out_and_begins_again_is_a_hang():
+    assert on_the_capped_h200("cupy_wait_with_retries")["cause"] == "stalled"
+
+
+def test_arithmetic_on_addresses_is_not_the_limit(tmp_path):
+    trace = Trace("torch_transformer").change("activity.integer", 55).change("activity.dram", 40)
+    assert trace.judge(tmp_path)[0]["cause"] == "mixed"
 
 
 def test_a_card_with_no_tensor_cores_is_not_told_to_use_them(tmp_path):

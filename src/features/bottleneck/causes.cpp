@@ -44,6 +44,7 @@ Verdict decide(const Evidence& evidence) {
     std::erase_if(verdict.alternatives,
                   [&](Cause other) { return main != Cause::stalled || other != Cause::small_kernels; });
     verdict.cause = main;
+    std::erase_if(likely, is_healthy);
     if (likely.size() > 1 && (likely[1] < Cause::file_writes || main == Cause::throttled)) verdict.second = likely[1];
     return verdict;
   }

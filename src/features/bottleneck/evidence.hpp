@@ -44,6 +44,8 @@ struct GpuEvidence {
   double sm = unmeasured;
   double sm_count = unmeasured;
   double occupancy = unmeasured;
+  // Without the emptiest quarter of the samples, in which a kernel that waits may have timed out and begun again.
+  double resident_sm = unmeasured;       ///< The lowest `sm`
   double residency_spread = unmeasured;  ///< How far `sm` or `occupancy` differed between any two samples
   double tensor = unmeasured;
   double fp64 = unmeasured;
@@ -60,8 +62,8 @@ struct GpuEvidence {
   double nvlink = unmeasured;         ///< Both ways
 
   double power = unmeasured;
-  double power_limit = unmeasured;
-  double clock = unmeasured;  ///< While busy
+  double power_limit = unmeasured;  ///< What the card is built for, also if its limit was lowered
+  double clock = unmeasured;        ///< While busy
   double peak_clock = unmeasured;
   double power_capped = unmeasured;    ///< Of the busy time
   Slowdown slowdown = Slowdown::none;  ///< What held the clocks down for most of the busy time

@@ -45,9 +45,17 @@ class GpuSeries {
     }
     return extremes;
   }
-  [[nodiscard]] double spread(Figure figure) const {
-    const auto [least, most] = range(figure);
-    return most - least;
+  /// How far a figure's highest value lies above its lower quartile.
+  [[nodiscard]] double spread(Figure figure) const { return range(figure).second - lower_quartile(figure); }
+  [[nodiscard]] double lower_quartile(Figure figure) const {
+    std::vector<double> values;
+    for (const Sample* sample : stretch_) {
+      if (const double value = (sample->gpus[unit_].*figure)(); !std::isnan(value)) values.push_back(value);
+    }
+    if (values.empty()) return unmeasured;
+    const auto quartile = values.begin() + std::ssize(values) / 4;
+    std::ranges::nth_element(values, quartile);
+    return *quartile;
   }
 
   [[nodiscard]] double mean_while_busy(const std::function<double(const GpuSample&)>& figure) const {
@@ -111,33 +119,35 @@ double GpuEvidence::pcie_share() const { return 100 * std::fmax(pcie_rx, pcie_tx
 GpuEvidence gpu_evidence(const Gpu& facts, std::size_t unit, const Stretch& stretch) {
   const GpuSeries series(unit, stretch);
   const auto [least_busy, most_busy] = series.range(&GpuSample::busy);
-  GpuEvidence gpu{.has_tensor_cores = facts.get<"compute_cap">().value_or(Version(7, 0)) >= Version(7, 0),
-                  .busy = series.mean(&GpuSample::busy),
-                  .least_busy = least_busy,
-                  .most_busy = most_busy,
-                  .utilization = series.mean<"utilization.gpu">(),
-                  .memory_utilization = series.mean<"utilization.memory">(),
-                  .sm = series.mean<"activity.sm">(),
-                  .sm_count = fact(facts, field("sm.count")),
-                  .occupancy = series.mean<"activity.occupancy">(),
-                  .residency_spread = std::fmax(series.spread(&GpuSample::get<"activity.sm">),
-                                                series.spread(&GpuSample::get<"activity.occupancy">)),
-                  .tensor = series.mean<"activity.tensor">(),
-                  .fp64 = series.mean<"activity.fp64">(),
-                  .fp32 = series.mean<"activity.fp32">(),
-                  .fp16 = series.mean<"activity.fp16">(),
-                  .integer = series.mean<"activity.integer">(),
-                  .dram = series.mean<"activity.dram">(),
-                  .pcie_rx = series.mean<"pcie.rx">(),
-                  .pcie_tx = series.mean<"pcie.tx">(),
-                  .pcie_capacity = pcie_capacity_of(facts),
-                  .nvlink = series.mean<"nvlink.rx">() + series.mean<"nvlink.tx">(),
-                  .power = series.mean<"power.draw">(),
-                  .power_limit = fact(facts, field("enforced.power.limit")),
-                  .clock = series.mean_while_busy(&GpuSample::get<"clocks.sm">),
-                  .peak_clock = fact(facts, field("clocks.max.sm")),
-                  .power_capped = series.held_by(power_cap),
-                  .slowdown = slowdown_of(series, facts)};
+  GpuEvidence gpu{
+      .has_tensor_cores = facts.get<"compute_cap">().value_or(Version(7, 0)) >= Version(7, 0),
+      .busy = series.mean(&GpuSample::busy),
+      .least_busy = least_busy,
+      .most_busy = most_busy,
+      .utilization = series.mean<"utilization.gpu">(),
+      .memory_utilization = series.mean<"utilization.memory">(),
+      .sm = series.mean<"activity.sm">(),
+      .sm_count = fact(facts, field("sm.count")),
+      .occupancy = series.mean<"activity.occupancy">(),
+      .resident_sm = series.lower_quartile(&GpuSample::get<"activity.sm">),
+      .residency_spread = std::fmax(series.spread(&GpuSample::get<"activity.sm">),
+                                    series.spread(&GpuSample::get<"activity.occupancy">)),
+      .tensor = series.mean<"activity.tensor">(),
+      .fp64 = series.mean<"activity.fp64">(),
+      .fp32 = series.mean<"activity.fp32">(),
+      .fp16 = series.mean<"activity.fp16">(),
+      .integer = series.mean<"activity.integer">(),
+      .dram = series.mean<"activity.dram">(),
+      .pcie_rx = series.mean<"pcie.rx">(),
+      .pcie_tx = series.mean<"pcie.tx">(),
+      .pcie_capacity = pcie_capacity_of(facts),
+      .nvlink = series.mean<"nvlink.rx">() + series.mean<"nvlink.tx">(),
+      .power = series.mean<"power.draw">(),
+      .power_limit = std::fmax(fact(facts, field("enforced.power.limit")), fact(facts, field("power.default_limit"))),
+      .clock = series.mean_while_busy(&GpuSample::get<"clocks.sm">),
+      .peak_clock = fact(facts, field("clocks.max.sm")),
+      .power_capped = series.held_by(power_cap),
+      .slowdown = slowdown_of(series, facts)};
   gpu.has_gpm = !std::isnan(gpu.sm + gpu.dram + gpu.tensor);
   gpu.memory_bandwidth = gpu.dram / 100 * fact(facts, field("memory.bandwidth"));
   for (const Sample* sample : stretch) gpu.seconds += std::isnan(sample->gpus[unit].busy()) ? 0 : sample->seconds;

@@ -10,6 +10,8 @@ namespace {
 // The best kernels reach a little over 90 % of a pipe or of the bandwidth, and a model runs other kernels between them.
 constexpr double pipe_bound = 50;
 constexpr double bandwidth_bound = 60;
+/// Every kernel works out its addresses on the integer pipe, and those that gather or scatter half fill it.
+constexpr double integer_pipe_bound = 75;
 /// NVML's memory utilization is a share of the time. On HBM it is 1.3 times the share of the bandwidth.
 constexpr double memory_time_bound = 85;
 
@@ -30,7 +32,7 @@ struct PlainSigns {
   [[nodiscard]] bool may_be_heavy() const { return !is_memory_bound() && !is_light(); }
 
   double memory;
-  double power;  ///< Of the limit
+  double power;  ///< Of the card's full power
 };
 
 /// Most SMs have no block, or the blocks have too few warps to hide any latency.
@@ -68,9 +70,14 @@ Fit fit_of_no_tensor_cores(const Evidence& e) {
   return keeps_gpu_busy(e) ? Fit::likely : Fit::minor;
 }
 
+bool fills_a_pipe(const Evidence& e) {
+  const double bound = e.gpu.integer == e.gpu.arithmetic() ? integer_pipe_bound : pipe_bound;
+  return busy_pipe(e) >= bound && busy_pipe(e) >= busy_dram(e);
+}
+
 Fit fit_of_compute(const Evidence& e) {
   if (!keeps_gpu_busy(e)) return Fit::no;
-  if (e.gpu.has_gpm) return busy_pipe(e) >= pipe_bound && busy_pipe(e) >= busy_dram(e) ? Fit::likely : Fit::no;
+  if (e.gpu.has_gpm) return fills_a_pipe(e) ? Fit::likely : Fit::no;
   const PlainSigns signs(e);
   // Only arithmetic takes so much power with so little memory traffic.
   if (signs.power >= 85 && signs.memory < 50) return Fit::likely;

@@ -117,9 +117,7 @@ GpuBottleneck judge_unit(const Trace& trace, std::size_t unit) {
   if (evidence.peer) result.peer = *evidence.peer->gpu;
   result.summary = record.summary(evidence);
   result.reason = record.reason(evidence);
-  if (verdict.second)
-    result.reason += formatted(" A second cause is {}: {}.", record_of(*verdict.second).phrase,
-                               record_of(*verdict.second).summary(evidence));
+  if (verdict.second) result.reason += formatted(" A second cause: {}.", record_of(*verdict.second).summary(evidence));
   result.fix = record.fix(evidence);
   for (const auto& [key, figure] : figures_of(evidence)) {
     if (std::isfinite(figure)) result.evidence.emplace(key, figure);
