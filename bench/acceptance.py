@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from fleet import HOSTS, write_fleet
-from measure import ROOT, TOOL, figure, under, within
+from measure import ROOT, TOOL, figure, in_turns, under, within
 
 
 class Cost(NamedTuple):
@@ -33,9 +33,7 @@ def cost_of(command: Sequence[str]) -> Cost:
 
 
 def median_costs(commands: Mapping[str, Sequence[str]], runs: int) -> dict[str, Cost]:
-    """The commands take turns, so that drift falls on all alike."""
-    rounds = [{name: cost_of(command) for name, command in commands.items()} for _ in range(runs)]
-    return {name: statistics.median_low(costs[name] for costs in rounds) for name in commands}
+    return {name: statistics.median_low(costs) for name, costs in in_turns(cost_of, commands, runs).items()}
 
 
 def written_by(command: str, path: Path) -> str:

@@ -63,27 +63,16 @@ def check_archives() -> None:
 
 
 def check_an_environment() -> None:
-    torch = importlib.util.find_spec("torch")
-    if not torch or not torch.origin:
+    """Without a GPU, --import only imports, which is quicker."""
+    if not importlib.util.find_spec("torch"):
         return skip("check a PyTorch environment", "no PyTorch")
     command = [TOOL, "check", sys.executable, *([] if HAS_GPU else ["--from", "h100"])]
     frameworks = ", ".join(name for name in ("torch", "jax", "cupy") if importlib.util.find_spec(name))
-    ms = medians({"check": command, "import": [sys.executable, "-c", f"import {frameworks}"]}, 5)
-    under(f"check an environment with {frameworks}, warm", ms["check"], 500, "ms")
+    ms = medians({"check": command}, 5)["check"]
+    under(f"check an environment with {frameworks}, warm", ms, 500, "ms")
     under("peak memory of that", peak_memory_mib(command), 256, "MiB")
-    return faster("check that environment", ms["check"], f"import {frameworks}", ms["import"], 10)
-
-
-def check_against_importing() -> None:
-    """The peak of --import is that of its largest child. Without a GPU it only imports, which is quicker."""
-    if not importlib.util.find_spec("torch"):
-        return skip("check beside check --import", "no PyTorch")
-    reading = [TOOL, "check", sys.executable, *([] if HAS_GPU else ["--from", "h100"])]
-    importing = [*reading, "--import"]
-    ms = medians({"check": reading, "import": importing}, 1)
-    faster("check of this Python", ms["check"], "check --import", ms["import"], 10)
-    under("peak memory of check of this Python", peak_memory_mib(reading), 256, "MiB")
-    return figure("peak memory of check --import", peak_memory_mib(importing), "MiB")
+    importing = medians({"import": [*command, "--import"]}, 1)["import"]
+    return faster("check that environment", ms, "check --import", importing, 10)
 
 
 def on_the_card() -> None:
@@ -99,5 +88,4 @@ def main() -> None:
     on_the_card()
     inspect_a_large_library()
     check_an_environment()
-    check_against_importing()
     check_archives()

@@ -7,9 +7,11 @@ import random
 import shutil
 import statistics
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
+from typing import TypeVar
 
+T = TypeVar("T")
 ROOT = Path(__file__).resolve().parent.parent
 BUILD = Path(os.environ.get("GPUSCOPE_BUILD", ROOT / "build")).resolve()
 TOOL = str(BUILD / "gpuscope")
@@ -28,14 +30,20 @@ def milliseconds(command: Sequence[str], status: int = 0) -> float:
     return elapsed * 1e3
 
 
-def medians(commands: Mapping[str, Sequence[str]], runs: int = 15) -> dict[str, float]:
-    """Milliseconds. The commands take turns, after one round to warm up, so that drift falls on all alike.
+def in_turns(
+    measure: Callable[[Sequence[str]], T], commands: Mapping[str, Sequence[str]], runs: int
+) -> dict[str, list[T]]:
+    """So that drift falls on all alike. The driver's speed depends on what ran just before, so the order changes."""
+    results: dict[str, list[T]] = {name: [] for name in commands}
+    for turn in range(runs):
+        for name in random.Random(turn).sample(list(commands), len(commands)):
+            results[name].append(measure(commands[name]))
+    return results
 
-    The driver is slower or faster by what ran just before, so each round has another order.
-    """
-    orders = [random.Random(turn).sample(list(commands), len(commands)) for turn in range(runs + 1)]
-    rounds = [{name: milliseconds(commands[name]) for name in order} for order in orders]
-    return {name: statistics.median(times[name] for times in rounds[1:]) for name in commands}
+
+def medians(commands: Mapping[str, Sequence[str]], runs: int = 15) -> dict[str, float]:
+    """Milliseconds, after one round to warm up."""
+    return {name: statistics.median(times[1:]) for name, times in in_turns(milliseconds, commands, runs + 1).items()}
 
 
 def verdict(met: bool) -> str:

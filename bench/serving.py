@@ -136,7 +136,7 @@ def real() -> None:
         under("sampling a real GPU once a second", percent_of_a_core(server), 0.6, "% of a core")
         figure("resident memory of both processes, with the real NVML", server.resident_mib(), "MiB")
         report_size("a real GPU", server.scrape())
-    for what, fields in {"energy": "energy", "activity and PCIe traffic": ACTIVITY}.items():
+    for what, fields in {"energy": "energy", "energy, activity and PCIe traffic": f"energy,{ACTIVITY}"}.items():
         with serving("--without", fields) as server:
             figure(f"sampling once a second without {what}", percent_of_a_core(server), "% of a core")
 

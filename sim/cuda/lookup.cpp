@@ -1,4 +1,5 @@
 // cuGetProcAddress, through which cuda-python and others find every function.
+#include "base/contains.hpp"
 #include "cuda/call.hpp"
 
 namespace gpuscope::sim {
@@ -14,8 +15,6 @@ constexpr Export exports[] = {
 #define GPUSCOPE_SERVED(symbol, name, since) {#symbol, name, since},
 #define GPUSCOPE_REFUSED GPUSCOPE_SERVED
 #include "cuda/functions.inc"
-
-#include "base/contains.hpp"
 };
 
 // CUdriverProcAddressQueryResult

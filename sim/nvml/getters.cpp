@@ -1,4 +1,5 @@
 // The regular calls: each is answered by reading the product's own table backwards.
+#include "base/contains.hpp"
 #include "nvml/call.hpp"
 #include "sources/nvidia/nvml/rows.hpp"
 
@@ -146,8 +147,6 @@ Status serve_getter(std::string_view function, Getter getter, Given... given) {
       name, __VA_ARGS__)
 #define GPUSCOPE_NVML_FUNCTION(name, ...)
 #include "sources/nvidia/driver/nvml_functions.inc"
-
-#include "base/contains.hpp"
 // NOLINTEND(bugprone-macro-parentheses)
 
 STAND_IN Status nvmlDeviceGetFieldValues(Device device, int count, FieldValue* entries) {

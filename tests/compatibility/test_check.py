@@ -196,7 +196,7 @@ def fake_cuda(tmp_path_factory):
 
 @pytest.fixture
 def with_kernels(fake_cuda, snapshot, tmp_path):
-    """The simulator NVML beside a libcuda that pretends to launch. Gives each GPU's row, and the calls made."""
+    """The simulated NVML beside a libcuda that pretends to launch. Gives each GPU's row, and the calls made."""
 
     def run(*words, gpus=({}, {}), fail="", status=0):
         log = tmp_path / "calls"
