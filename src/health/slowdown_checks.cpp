@@ -149,6 +149,18 @@ void check_temperature_limit(Report& report, const Gpu& gpu) {
              "update the machine's firmware, and choose its performance profile");
 }
 
+// Sites lower the limit by up to a third to save power. At 200 of 700 W, an H200 multiplies matrices at a sixth of its
+// clock.
+void check_power_limit(Report& report, const Gpu& gpu) {
+  const auto limit = gpu.get<"power.limit">();
+  const auto usual = gpu.get<"power.default_limit">();
+  if (!limit || !usual || *limit <= 0 || *limit >= 0.4 * *usual) return;
+  report.add(gpu, "throttled", warning,
+             formatted("has its power limit set to {:.0f} W of the default {:.0f} W, so heavy work runs far slower",
+                       *limit, *usual),
+             formatted("unless that is meant, run 'sudo nvidia-smi -i {{gpu}} -pl {:.0f}'", *usual));
+}
+
 constexpr Check slowdown_table[] = {
     {.topic = "slowdowns",
      .needs = {field("clocks_event_reasons.hw_slowdown"), field("clocks_event_reasons.hw_thermal_slowdown"),
@@ -176,6 +188,10 @@ constexpr Check slowdown_table[] = {
      .needs = {field("temperature.threshold.max_operating")},
      .cost = Check::Cost::slow,
      .of_gpu = check_temperature_limit},
+    {.ids = {"throttled"},
+     .needs = {field("power.limit"), field("power.default_limit")},
+     .cost = Check::Cost::slow,
+     .of_gpu = check_power_limit},
     {.topic = "temperature",
      .ids = {"gpu-hot"},
      .needs = {field("temperature.gpu")},

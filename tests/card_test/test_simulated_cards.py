@@ -221,9 +221,13 @@ def test_a_terminal_gets_a_progress_bar_that_is_wiped():
     ours, theirs = pty.openpty()
     options = {"capture_output": False, "stdout": subprocess.PIPE, "stderr": theirs}
     text = gpuscope("test", "--only=sustained", "--duration=1s", sim="h100", **options).stdout
-    drawn = os.read(ours, 1 << 16).decode()
-    os.close(ours)
     os.close(theirs)
+    parts = []
+    with contextlib.suppress(OSError):  # One read gives 4 KiB at most, and the end is an error.
+        while part := os.read(ours, 1 << 16):
+            parts.append(part)
+    os.close(ours)
+    drawn = b"".join(parts).decode()
     assert "% sustained" in drawn
     assert drawn.endswith("\r\x1b[K")
     assert "█" in text.partition("under load")[2]

@@ -292,3 +292,12 @@ def test_a_domain_of_several_nodes_needs_an_imex_channel(tmp_path):
 def test_every_dump_of_a_working_machine_is_ok():
     for path in sorted(PUBLIC_DUMPS.glob("xml/*/*.xml")):
         assert set(column("health", "--from", path)) == {"ok"}, path
+
+
+@pytest.mark.parametrize(("watts", "expected"), [(200, ["throttled"]), (450, [])])
+def test_a_lone_card_whose_power_limit_is_far_below_the_default(watts, expected):
+    """An H200 came like the first, and ran at 345 MHz under load: tests/data/h200-at-200w."""
+    machine = shipped("h100")
+    machine["gpus"][0] |= {"power.limit": watts, "enforced.power.limit": watts}
+    findings = document("doctor", "--from=-", input=json.dumps(machine))["findings"]
+    assert [finding["id"] for finding in findings if finding["severity"] == "warning"] == expected

@@ -204,8 +204,8 @@ std::string doctor_text(const DoctorReport& report, bool with_hosts, const Style
   if (!health.empty()) table.add({"Health", shows_little ? health + ", as far as this shows" : health});
   const auto [checked, unchecked] = topics_of(report.diagnoses);
   if (!checked.empty()) table.add({"Checked", join(checked, ", ")});
-  // A paste shows so little that to list what it lacks would bury the answer.
-  if (shows_little && unchecked.size() > checked.size()) {
+  // A paste or a dead driver shows so little that to list what it lacks would bury the answer.
+  if (unchecked.size() > checked.size()) {
     table.add({"No data on", {counted(unchecked.size(), "other topic") + ", which --json lists", Tone::faint}});
   } else if (!unchecked.empty()) {
     table.add({"No data on", {join(unchecked, ", "), Tone::faint}});

@@ -202,9 +202,9 @@ MaybeExplanation explain_invalid_function(const Case& report, const Clue& clue) 
 }
 
 MaybeExplanation explain_old_driver(const Case& report, const Clue& /*clue*/) {
-  if (auto unfit = unfit_build(report)) return unfit;
   const auto& driver = report.driver_cuda();
   if (!driver) return std::nullopt;
+  if (auto unfit = unfit_build(report)) return unfit;
   const auto toolkit = report.toolkit();
   const bool is_newer = toolkit && Version(toolkit->part(0), toolkit->part(1)) > *driver;
   return Explanation{
