@@ -131,7 +131,8 @@ std::string fix_of_unknown(const Evidence& e) {
 // In a hang one kernel stays on the same whole number of SMs, where a stream of tiny ones leaves them empty in between.
 // Its loop may poll the host's memory, and takes the integer pipe. Much of that is real work, if the kernels do end.
 bool makes_no_progress(const GpuEvidence& gpu) {
-  if (!(gpu.busy >= 99 && gpu.least_busy >= 90) || gpu.pcie_share() > 5) return false;
+  const bool is_always_busy = gpu.busy >= 99 && gpu.least_busy >= 90;
+  if (!is_always_busy || gpu.pcie_share() > 5) return false;
   if (!gpu.has_gpm) return gpu.memory_utilization < 0.5 && gpu.power < gpu.power_limit / 3;
   const double sms = gpu.resident_sm / 100 * gpu.sm_count;
   const bool stays_resident = sms > 0.9 && std::abs(sms - std::round(sms)) <= 0.015 + 0.001 * sms &&

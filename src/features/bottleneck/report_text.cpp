@@ -77,6 +77,7 @@ std::string limits_of(const GpuBottleneck& gpu) {
 std::string alternatives_of(const GpuBottleneck& gpu) {
   if (gpu.alternatives.empty()) return "";
   std::vector<std::string> phrases;
+  phrases.reserve(gpu.alternatives.size());
   for (const Cause cause : gpu.alternatives) phrases.emplace_back(record_of(cause).phrase);
   return formatted("The cause {} be {}.", gpu.cause == Cause::unknown ? "may" : "could also", join_with_or(phrases));
 }
