@@ -152,13 +152,17 @@ void check_temperature_limit(Report& report, const Gpu& gpu) {
 // Sites lower the limit by up to a third to save power. At 200 of 700 W, an H200 multiplies matrices at a sixth of its
 // clock.
 void check_power_limit(Report& report, const Gpu& gpu) {
-  const auto limit = gpu.get<"power.limit">();
+  constexpr double most_in_a_laptop = 175;  // Whose firmware lowers it by far on battery.
+  const auto limit = as<double>(gpu.reading(power_limit_field(gpu)));
   const auto usual = gpu.get<"power.default_limit">();
-  if (!limit || !usual || *limit <= 0 || *limit >= 0.4 * *usual) return;
+  if (!limit || !usual || *usual <= most_in_a_laptop || *limit <= 0 || *limit >= 0.4 * *usual) return;
   report.add(gpu, "throttled", warning,
-             formatted("has its power limit set to {:.0f} W of the default {:.0f} W, so heavy work runs far slower",
+             formatted("has a power limit of {:.0f} W, against {:.0f} W by default, so heavy work runs far slower",
                        *limit, *usual),
-             formatted("unless that is meant, run 'sudo nvidia-smi -i {{gpu}} -pl {:.0f}'", *usual));
+             gpu.get<"power.limit">().value_or(0) > *limit
+                 ? "the machine imposes it, and nvidia-smi cannot lift it: check the BMC's power cap and the power "
+                   "supplies, or ask the provider"
+                 : formatted("unless that is meant, run 'sudo nvidia-smi -i {{gpu}} -pl {:.0f}'", *usual));
 }
 
 constexpr Check slowdown_table[] = {
@@ -189,7 +193,8 @@ constexpr Check slowdown_table[] = {
      .cost = Check::Cost::slow,
      .of_gpu = check_temperature_limit},
     {.ids = {"throttled"},
-     .needs = {field("power.limit"), field("power.default_limit")},
+     .needs = {field("power.default_limit")},
+     .quotes = {field("power.limit"), field("enforced.power.limit")},
      .cost = Check::Cost::slow,
      .of_gpu = check_power_limit},
     {.topic = "temperature",

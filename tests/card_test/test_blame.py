@@ -5,7 +5,7 @@ import json
 import pytest
 
 from card_results import described, figure, replayed, result, run, verdicts_of_gpus
-from harness import gpuscope
+from harness import DATA, document, gpuscope
 from healthy.machines import MACHINES
 from healthy.wiring import uplink
 
@@ -101,3 +101,10 @@ def test_a_shortfall_that_only_the_host_explains_is_not_slow(tmp_path):
 def test_a_warning_shows_beside_a_pass():
     text = gpuscope("test", "--only=host-copy", "-i0,1", sim="h100x8", faults=["xid=63:1"]).stdout
     assert "GPU 1: health warning (xid)" in text
+
+
+def test_a_real_card_that_its_machine_caps_at_200_w_is_slow_and_is_not_sent_back():
+    fleet = document("test", "--replay", DATA / "h200-at-200w/test-report.json", "--hosts=vm", status=1)
+    [host] = fleet["hosts"]
+    assert (host["verdict"], host["send_back"]) == ("slow", [])
+    assert "200 W" in host["reason"]

@@ -190,7 +190,7 @@ def test_v100_modules_on_two_lanes_are_degraded_only_beside_a_wider_one(lanes, h
 
 def test_a_power_sensor_that_has_failed_is_not_taken_for_heat():
     changes = UNDER_LOAD | slowed("sw_thermal_slowdown", 1.0) | slowed("sw_power_cap", 1.0)
-    snapshot = edited(changes | {"power.draw": 588, "enforced.power.limit": 35})
+    snapshot = edited(changes | {"power.draw": 588, "enforced.power.limit": 35, "power.default_limit": 35})
     (finding,) = document("doctor", "--from=-", input=json.dumps(snapshot))["findings"]
     assert "power sensor" in finding["fix"]
 
@@ -294,10 +294,14 @@ def test_every_dump_of_a_working_machine_is_ok():
         assert set(column("health", "--from", path)) == {"ok"}, path
 
 
-@pytest.mark.parametrize(("watts", "expected"), [(200, ["throttled"]), (450, [])])
-def test_a_lone_card_whose_power_limit_is_far_below_the_default(watts, expected):
-    """An H200 came like the first, and ran at 345 MHz under load: tests/data/h200-at-200w."""
+@pytest.mark.parametrize(
+    ("default", "asked", "enforced", "fix"),
+    [(700, 200, 200, "-pl 700"), (700, 700, 200, "BMC"), (700, 450, 450, None), (115, None, 35, None)],
+)
+def test_a_lone_card_whose_power_limit_is_far_below_the_default(default, asked, enforced, fix):
+    """At 200 W, a real H200 ran at 345 MHz under load: tests/data/h200-at-200w. The last is a laptop on battery."""
     machine = shipped("h100")
-    machine["gpus"][0] |= {"power.limit": watts, "enforced.power.limit": watts}
+    machine["gpus"][0] |= {"power.default_limit": default, "power.limit": asked, "enforced.power.limit": enforced}
     findings = document("doctor", "--from=-", input=json.dumps(machine))["findings"]
-    assert [finding["id"] for finding in findings if finding["severity"] == "warning"] == expected
+    warnings = [(each["id"], fix in each["fix"]) for each in findings if each["severity"] == "warning"]
+    assert warnings == ([("throttled", True)] if fix else [])

@@ -96,7 +96,8 @@ constexpr SlowdownWords slowdown_words[] = {
     {"the power supply's brake", "check the power supply and its cables; gpuscope doctor has more."},
     {"a hardware slowdown", "check the cooling and the power supply; gpuscope doctor has more."},
     {"a clock setting", "ask an administrator to reset the clocks (nvidia-smi -rgc and -rac)."},
-    {"a power limit below the default", "ask an administrator to raise the limit (nvidia-smi -pl)."}};
+    {"a power limit below the default",
+     "ask an administrator to raise the limit (nvidia-smi -pl, or a cap in the BMC)."}};
 
 const SlowdownWords& words_of(const Evidence& e) { return slowdown_words[static_cast<std::size_t>(e.gpu.slowdown)]; }
 
