@@ -23,8 +23,9 @@ void IdleTimer::add(const Machine& sample, Clock::time_point taken) {
     if (!same_hands || *load >= idle_below) hold.idle_since.reset();
     if (hold.owners.empty()) continue;
     if (!hold.idle_since && *load < idle_below) hold.idle_since = taken;
-    hold.idle_for = taken - hold.idle_since.value_or(taken);
-    if (const auto told = gpu.get<"idle_time">()) hold.idle_for.emplace(*told);
+    // A server has mostly watched for longer, but its figure is as old as its last sample.
+    const std::chrono::duration<double> told(hold.idle_since ? gpu.get<"idle_time">().value_or(0) : 0);
+    hold.idle_for = std::max<std::chrono::duration<double>>(taken - hold.idle_since.value_or(taken), told);
   }
 }
 

@@ -43,6 +43,11 @@ def test_idle_time_comes_from_the_host_which_has_watched_for_longer():
         assert max(once(address).values("gpuscope_idle_seconds")) >= 2
 
 
+def test_idle_counts_on_where_the_host_has_not_sampled_again():
+    with serving(sim="h100x8-busy", interval="1h") as host:
+        assert document("idle", f"--from=http://127.0.0.1:{host.port}", "--for=1s")["idle"]
+
+
 def test_recordings_of_one_host_get_series_of_their_own():
     text = gpuscope("serve", "--once", "--from", "gb10", "--from", "gb10", "--from", "desktop").stdout
     execute(judge("promtool"), "check", "metrics", input=text)
