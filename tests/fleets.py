@@ -30,8 +30,10 @@ def node_report(host, *arguments, noise=0.0, chance=random):
                     figure["measured"] *= factor
                     if "clock_mhz" in figure:
                         figure["clock_mhz"] *= factor
+            # How many samples a run takes depends on timing, and must not shift the seeded numbers that follow.
+            of_samples = random.Random(chance.random())
             for sample in test["samples"]:
-                sample["temperature"] *= chance.gauss(1, noise)
+                sample["temperature"] *= of_samples.gauss(1, noise)
     return report
 
 
