@@ -1,5 +1,7 @@
 """--import with the real Python and the real loader, on packages that stand in for the frameworks."""
 
+import time
+
 import pytest
 
 from harness import document, gpuscope
@@ -51,7 +53,9 @@ def test_each_way_to_fail_is_a_result(tmp_path):
     }
     packages = [module(source, name) for name, (source, _) in cases.items()]
     venv = make_venv(tmp_path, *packages, module("print('x' * 10**6)", "works"))
+    start = time.monotonic()
     found = by_name(document("check", venv, "--target=T4", "--import", "--import-timeout=2s", status=1))
+    assert time.monotonic() - start < 60
     for name, (_, reason) in cases.items():
         assert (found[name]["verdict"], found[name]["imported"]) == ("fails", False)
         assert reason in found[name]["reason"]
