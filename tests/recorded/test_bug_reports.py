@@ -235,5 +235,5 @@ def test_no_reset_is_advised_for_a_card_that_is_off_the_bus():
 
 def test_a_driver_error_is_not_explained_by_missing_kernels():
     text = "torch 2.8.0+cu128 on my GTX 1060\nCUDA driver version is insufficient for CUDA runtime version\n"
-    lead = document("doctor", "--from=-", input=text, status=1)["findings"][0]
+    lead = doctor(text, 1)["findings"][0]
     assert "upgrade the driver" in lead["fix"] and "no code" not in lead["message"]
