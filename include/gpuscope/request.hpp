@@ -37,8 +37,8 @@ struct Request {
   Lists lists{};
   Selection selection{};
   /// For a caller that reads again and again. Readings that seldom change, and that each cost a round trip to the GPU's
-  /// firmware, may be this old: the MIG, C2C and display modes, PCIe replays and width, repair flags, and the counters
-  /// of hardware slowdowns.
+  /// firmware, may be this old: the MIG, C2C and display modes, PCIe replays and width, repair flags, the counters of
+  /// hardware slowdowns, and activity.graphics while most SMs stay equally busy.
   std::chrono::nanoseconds max_age{};
 
   /// All that a snapshot holds.

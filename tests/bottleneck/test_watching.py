@@ -9,7 +9,7 @@ import sys
 import pytest
 
 from exporter import serving
-from harness import PYTHON_PACKAGE, TOOL, document, execute, gpuscope, save, shipped
+from harness import PYTHON_PACKAGE, TOOL, document, driver_calls, execute, gpuscope, save, shipped
 from stage import eventually
 from traces import RECORDED, Trace
 
@@ -23,6 +23,28 @@ def test_the_simulator_plays_the_gpu_and_the_threads_of_a_trace(tmp_path):
     assert (report["origin"], gpu["cause"], gpu["evidence"]["workers"]) == ("simulated", "input-workers", 2)
     again = document("bottleneck", "--replay", tmp_path / "t")
     assert (again["origin"], again["live"], again["gpus"][0]["cause"]) == ("simulated", False, "input-workers")
+
+
+@pytest.mark.parametrize(("job", "is_spared"), [("torch_stream", True), ("cupy_few_blocks", False)])
+def test_the_costly_counter_is_spared_only_while_most_sms_stay_busy(job, is_spared, tmp_path):
+    calls = driver_calls(tmp_path / "calls", *BRIEFLY, sim=RECORDED / f"{job}.trace")
+    windows = calls.count("nvmlGpmSampleGet") - 1
+    # Each window takes one call for the cheap counters, and at most one more for activity.graphics.
+    assert (calls.count("nvmlGpmMetricsGet") < 2 * windows) == is_spared
+
+
+def test_the_costly_counter_follows_a_change_of_the_sms_at_once(tmp_path):
+    trace = Trace("torch_stream")
+    columns = [trace.header["fields"].index(f"activity.{name}") for name in ("graphics", "sm")]
+    for number, sample in enumerate(trace.samples):
+        for column in columns:
+            sample[3][0][0][column] = 80 + number % 3 * 8
+    gpuscope(*BRIEFLY, "-o", tmp_path / "seen", sim=trace.save(tmp_path / "t"))
+    header, *samples = map(json.loads, (tmp_path / "seen").read_text().splitlines())
+    seen = [[sample[3][0][0][column] for column in columns] for sample in samples]
+    assert header["fields"] == trace.header["fields"]
+    assert len({sm for _, sm in seen}) > 1
+    assert all(graphics == sm for graphics, sm in seen)
 
 
 def test_a_cgroups_quota_is_found(tmp_path):

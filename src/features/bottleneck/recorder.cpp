@@ -85,7 +85,8 @@ Result<Recorder> Recorder::start(const System& system, const BottleneckOptions& 
   Request sampled{{field("index")}, {.instances = true}, selection, max_age_for(sample_interval)};
   std::ranges::copy(plain_fields, std::back_inserter(sampled.fields));
   if (options.use_gpm) std::ranges::copy(gpm_fields, std::back_inserter(sampled.fields));
-  Request surveyed{where.fields(), {.instances = true, .processes = true, .process_load = true}, selection};
+  Request surveyed{
+      where.fields(), {.instances = true, .processes = true, .process_load = true}, selection, sampled.max_age};
   std::ranges::copy(identity_fields, std::back_inserter(surveyed.fields));
   std::ranges::copy(limit_fields, std::back_inserter(surveyed.fields));
 

@@ -8,6 +8,7 @@ namespace {
 
 constexpr std::chrono::milliseconds shortest_window(101);
 constexpr std::chrono::minutes longest_window(2);
+constexpr FieldId graphics_field = field("activity.graphics");
 
 Reading<Value> activity_value(const ActivityRow& row, const GpmMetrics::Metric& metric) {
   if (metric.nvmlReturn != SUCCESS) return no_reading(reason_for(metric.nvmlReturn));
@@ -32,10 +33,13 @@ void ActivityMeter::begin(Device device) {
   if (status != SUCCESS) fail(status);
 }
 
-const Gpu& ActivityMeter::finish(Device device, const FieldSet& wanted) {
+const Gpu& ActivityMeter::finish(Device device, const FieldSet& wanted, std::chrono::nanoseconds max_age) {
   if (!sampled_) return figures_;
   Status status = has_window_ && Clock::now() - *sampled_ < shortest_window ? SUCCESS : take_next_sample(device);
-  if (status == SUCCESS) status = compute(wanted);
+  FieldSet cheap = wanted;
+  cheap.remove(graphics_field);
+  if (status == SUCCESS) status = compute(cheap);
+  if (status == SUCCESS && wanted.contains(graphics_field)) status = compute_graphics(max_age);
   if (status != SUCCESS) fail(status);
   return figures_;
 }
@@ -65,7 +69,6 @@ Status ActivityMeter::take_next_sample(Device device) {
   return status;
 }
 
-// No more than is wanted: activity.graphics takes the driver 1.5 ms, and all the others together 0.02.
 Status ActivityMeter::compute(const FieldSet& wanted) {
   std::vector<ActivityRow> rows;
   std::ranges::copy_if(activity_rows, std::back_inserter(rows), [&](const ActivityRow& row) {
@@ -77,6 +80,24 @@ Status ActivityMeter::compute(const FieldSet& wanted) {
   if (const Status status = api_->nvmlGpmMetricsGet(&metrics); status != SUCCESS) return status;
   for (std::size_t i = 0; i < rows.size(); ++i) figures_.set(rows[i].id, activity_value(rows[i], metrics.metrics[i]));
   return SUCCESS;
+}
+
+// The driver spins for 1.5 ms on this one, and for 4 ms when a job saturates the memory; the others take 0.02 together.
+// It lies between activity.sm and 100, so while most SMs stay equally busy it has nothing new to tell.
+Status ActivityMeter::compute_graphics(std::chrono::nanoseconds max_age) {
+  constexpr double most_sms = 75;
+  constexpr double equally = 2;
+  if (figures_.reading(graphics_field) != no_reading(Reason::not_recorded)) return SUCCESS;
+  const double sm = figures_.get<"activity.sm">().value_or(0);
+  if (last_graphics_ && Clock::now() - last_graphics_->computed < max_age && sm >= most_sms &&
+      std::abs(sm - last_graphics_->sm) <= equally) {
+    figures_.set(graphics_field, last_graphics_->value);
+    return SUCCESS;
+  }
+  last_graphics_.reset();
+  const Status status = compute({graphics_field});
+  if (const auto value = figures_.get<"activity.graphics">()) last_graphics_ = {*value, sm, Clock::now()};
+  return status;
 }
 
 void ActivityMeter::fail(Status status) {

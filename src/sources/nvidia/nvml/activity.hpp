@@ -46,8 +46,8 @@ class ActivityMeter {
   /// Takes a first sample, unless the last measurement left a recent one.
   void begin(Device device);
   /// At least those of activity_rows that are wanted. The first call waits out the 100 ms; later ones answer from the
-  /// same two samples until it has passed.
-  [[nodiscard]] const Gpu& finish(Device device, const FieldSet& wanted);
+  /// same two samples until it has passed. `max_age` is the Request's.
+  [[nodiscard]] const Gpu& finish(Device device, const FieldSet& wanted, std::chrono::nanoseconds max_age);
 
  private:
   using Clock = std::chrono::steady_clock;
@@ -56,6 +56,7 @@ class ActivityMeter {
   Status take_first_sample(Device device);
   Status take_next_sample(Device device);
   Status compute(const FieldSet& wanted);
+  Status compute_graphics(std::chrono::nanoseconds max_age);
   void fail(Status status);
 
   std::shared_ptr<const Api> api_;
@@ -65,6 +66,13 @@ class ActivityMeter {
   std::optional<Clock::time_point> sampled_;  ///< When `later_` was taken
   bool has_window_ = false;                   ///< `earlier_` was taken too
   Gpu figures_;
+
+  struct Graphics {
+    double value;
+    double sm;  ///< activity.sm of the same window
+    Clock::time_point computed;
+  };
+  std::optional<Graphics> last_graphics_;
 };
 
 }  // namespace gpuscope::nvml

@@ -150,14 +150,15 @@ void DeviceReader::read(const Question& question, Progress& progress) {
     if (reason == Reason::insufficient_power) progress.update([&](Gpu& gpu) { explain_unread(gpu, wanted, reason); });
   } else {
     Calls calls(*api_, *device);
-    if (calls.answers()) read_fields(calls, wanted, progress);
-    if (!calls.lost) read_lists(calls, wanted, question.lists, progress);
+    if (calls.answers()) read_fields(calls, question, progress);
+    if (!calls.lost) read_lists(calls, question, progress);
     if (calls.lost) state = State::lost;
   }
   progress.update([&](Gpu& gpu) { gpu.set_state(state); });
 }
 
-void DeviceReader::read_fields(Calls& calls, const FieldSet& wanted, Progress& progress) {
+void DeviceReader::read_fields(Calls& calls, const Question& question, Progress& progress) {
+  const FieldSet& wanted = question.fields;
   // The monitor's 100 ms pass while the rest is read. Once it runs, it gives PCIe traffic for nothing.
   const bool monitoring = needs_gpm(wanted);
   if (monitoring) activity_.begin(calls.device);
@@ -175,7 +176,7 @@ void DeviceReader::read_fields(Calls& calls, const FieldSet& wanted, Progress& p
   }
 
   if (!monitoring) return;
-  for (const Gpu::Entry& entry : activity_.finish(calls.device, wanted).entries()) {
+  for (const Gpu::Entry& entry : activity_.finish(calls.device, wanted, question.max_age).entries()) {
     if (!wanted.contains(entry.id)) continue;
     const auto reading = entry.reading || rows_for(entry.id).empty() ? entry.reading : calls.read(entry.id);
     progress.update([&](Gpu& gpu) { gpu.set(entry.id, reading); });
@@ -199,7 +200,8 @@ Reading<Value> DeviceReader::read_field(Calls& calls, FieldId id) {
   return reading;
 }
 
-void DeviceReader::read_lists(Calls& calls, const FieldSet& wanted, const Lists& lists, Progress& progress) {
+void DeviceReader::read_lists(Calls& calls, const Question& question, Progress& progress) {
+  const Lists& lists = question.lists;
   const auto report = [&](auto member, auto list) {
     progress.update([&](Gpu& gpu) { gpu.*member = std::move(list); });
   };
@@ -211,17 +213,18 @@ void DeviceReader::read_lists(Calls& calls, const FieldSet& wanted, const Lists&
     progress.update([&](Gpu& gpu) { gpu.set(field("display_active"), active); });
   }
   if (lists.fans) report(&Gpu::fans, read_fans(calls.api, calls.device));
-  if (lists.links || wanted.contains(field("health")))
+  if (lists.links || question.fields.contains(field("health")))
     report(&Gpu::links, read_links(calls.api, calls.device, lists.links ? FarEnds::of_all : FarEnds::for_health));
   if (lists.instances && read_field(calls, field("mig.mode.current")) == Value(true)) {
-    report(&Gpu::instances, read_instances(calls.device, wanted, lists));
+    report(&Gpu::instances, read_instances(calls.device, question));
   }
   if (lists.processes)
     report(&Gpu::processes,
            read_processes_and_loads(calls.api, calls.device, lists.process_load ? &process_loads_ : nullptr));
 }
 
-std::vector<Gpu> DeviceReader::read_instances(Device device, const FieldSet& wanted, const Lists& lists) {
+std::vector<Gpu> DeviceReader::read_instances(Device device, const Question& question) {
+  const FieldSet& wanted = question.fields;
   constexpr unsigned most_instances = 64;
   unsigned slots = 0;
   if (api_->nvmlDeviceGetMaxMigDeviceCount(device, &slots) != SUCCESS) return {};
@@ -243,14 +246,15 @@ std::vector<Gpu> DeviceReader::read_instances(Device device, const FieldSet& wan
         return start == std::string::npos ? no_reading(Reason::not_supported) : Reading<Value>(text.substr(start + 4));
       }));
     }
-    if (lists.processes) instance.processes = read_processes_and_loads(*api_, *part, nullptr);  // MIG has no loads.
+    if (question.lists.processes)
+      instance.processes = read_processes_and_loads(*api_, *part, nullptr);  // MIG has no loads.
   }
-  if (needs_gpm(wanted)) add_activity(instances, device, wanted);
+  if (needs_gpm(wanted)) add_activity(instances, device, question);
   return instances;
 }
 
 // Compute instances of one GPU instance share its counters.
-void DeviceReader::add_activity(std::vector<Gpu>& instances, Device device, const FieldSet& wanted) {
+void DeviceReader::add_activity(std::vector<Gpu>& instances, Device device, const Question& question) {
   std::vector<std::pair<Gpu*, ActivityMeter*>> metered;
   for (Gpu& instance : instances) {
     const auto id = instance.get<"mig.gpu_instance">().map([](auto number) { return static_cast<unsigned>(number); });
@@ -260,8 +264,8 @@ void DeviceReader::add_activity(std::vector<Gpu>& instances, Device device, cons
     metered.emplace_back(&instance, &meter);
   }
   for (const auto& [instance, meter] : metered) {
-    for (const auto& [id, reading] : meter->finish(device, wanted).entries()) {
-      if (wanted.contains(id)) instance->set(id, reading);
+    for (const auto& [id, reading] : meter->finish(device, question.fields, question.max_age).entries()) {
+      if (question.fields.contains(id)) instance->set(id, reading);
     }
   }
 }

@@ -49,11 +49,11 @@ class DeviceReader {
  private:
   class Calls;
 
-  void read_fields(Calls& calls, const FieldSet& wanted, Progress& progress);
+  void read_fields(Calls& calls, const Question& question, Progress& progress);
   Reading<Value> read_field(Calls& calls, FieldId id);
-  void read_lists(Calls& calls, const FieldSet& wanted, const Lists& lists, Progress& progress);
-  [[nodiscard]] std::vector<Gpu> read_instances(Device device, const FieldSet& wanted, const Lists& lists);
-  void add_activity(std::vector<Gpu>& instances, Device device, const FieldSet& wanted);
+  void read_lists(Calls& calls, const Question& question, Progress& progress);
+  [[nodiscard]] std::vector<Gpu> read_instances(Device device, const Question& question);
+  void add_activity(std::vector<Gpu>& instances, Device device, const Question& question);
 
   std::shared_ptr<const Api> api_;
   unsigned index_;
