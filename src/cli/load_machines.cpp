@@ -3,6 +3,7 @@
 #include <gpuscope/fleet.hpp>
 
 #include "base/text.hpp"
+#include "health/triage/symptom.hpp"
 #include "model/installation.hpp"
 #include "os/file_kind.hpp"
 #include "sources/remote/address.hpp"
@@ -18,13 +19,19 @@ System open_system(const Arguments& arguments) {
   return must(System::recorded(sources.front()));
 }
 
+std::string why_no_gpus(const Machine& text) {
+  if (!triage::Case(text).cards().empty())
+    return "it has no output of nvidia-smi, and names a GPU only in its text, which 'doctor' and 'recommend' go by";
+  return formatted("it is only {}, which does not say what GPUs there are; 'gpuscope doctor --from' reads it",
+                   text.installation->log ? "a kernel log" : "a program's error or other text");
+}
+
 void warn_of_machine(const Machine& machine, bool with_host) {
   const std::string prefix = with_host ? printable(machine.host) + ": " : "";
   if (machine.is_unreachable()) {
     warn(formatted("{}: {}", printable(machine.host), machine.error.message));
   } else if (machine.status == Machine::Status::log_only) {
-    warn(formatted("{}it is only {}, which does not say what GPUs there are; 'gpuscope doctor --from' reads it", prefix,
-                   machine.installation->log ? "a kernel log" : "a program's error or other text"));
+    warn(prefix + why_no_gpus(machine));
   } else {
     for (const auto& warning : machine.warnings) warn(prefix + warning);
   }

@@ -101,3 +101,38 @@ def test_no_command_takes_away_pytorchs_libraries(tmp_path):
     answer = recommend("tensorflow", sim="h100", env={"VIRTUAL_ENV": make_venv(tmp_path, *held)}, status=1)
     assert answer["command"] is None
     assert answer["reason"].startswith("give tensorflow an environment of its own")
+
+
+NO_KERNEL = "RuntimeError: CUDA error: no kernel image is available for execution on the device\n"
+
+
+@pytest.mark.parametrize(
+    ("prose", "options", "version", "cuda"),
+    [
+        ("torch fails on my GTX 1080.", ["--pypi"], "2.7.1", "12.6"),
+        ("torch fails on my RTX 5090, with driver 570.86.", [], "2.11.0", "12.8"),
+        ("torch fails on my Tesla T4, with driver 580.65.", ["--driver=470"], "2.7.1", "11.8"),
+        ("torch fails on an H100. Driver 580.65, Python 3.9.18.", [], "2.8.0", "12.8"),
+    ],
+)
+def test_a_bug_report_may_name_its_machine_in_prose(prose, options, version, cuda, tmp_path):
+    (tmp_path / "issue.txt").write_text(f"{prose}\n{NO_KERNEL}")
+    answer = recommend("torch", "--from", tmp_path / "issue.txt", *options)
+    assert (answer["version"], answer["cuda"]) == (version, cuda)
+
+
+def test_a_bug_reports_windows_counts_unless_a_platform_is_given(tmp_path):
+    (tmp_path / "issue.txt").write_text(f"jax fails on my RTX 3090 on Windows 11.\n{NO_KERNEL}")
+    assert "for windows" in recommend("jax", "--from", tmp_path / "issue.txt", status=1)["reason"]
+    assert "jax[cuda" in recommend("jax", "--from", tmp_path / "issue.txt", "--platform=linux_x86_64")["command"]
+
+
+def test_a_bug_report_that_names_no_gpu_gets_no_guess(tmp_path):
+    (tmp_path / "issue.txt").write_text(NO_KERNEL)
+    result = gpuscope("recommend", "torch", "--from", tmp_path / "issue.txt", status=1)
+    assert (result.stdout, "--target" in result.stderr) == ("", True)
+
+
+def test_doctors_fix_has_a_wheel_for_the_reports_python(tmp_path):
+    (tmp_path / "issue.txt").write_text(f"torch 2.4.1+cu121 fails on my RTX 5090, with Python 3.9.18.\n{NO_KERNEL}")
+    assert "torch==2.8.0" in gpuscope("doctor", "--from", tmp_path / "issue.txt", status=1).stdout

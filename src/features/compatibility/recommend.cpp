@@ -5,7 +5,9 @@
 #include "base/without_throwing.hpp"
 #include "features/compatibility/fixes/environment.hpp"
 #include "features/compatibility/steps.hpp"
+#include "health/triage/symptom.hpp"
 #include "model/cuda_releases.hpp"
+#include "model/installation.hpp"
 #include "model/names.hpp"
 #include "os/paths.hpp"
 #include "software/remedy_text.hpp"
@@ -20,7 +22,9 @@ struct Wanted {
   software::Destination destination;
   std::vector<software::InstalledWheel> wheels;  ///< Those installed, and the companions that were named
   Installer installer;
-  std::string gpus;  ///< Their names
+  std::vector<std::string> gpus;  ///< Their names
+
+  [[nodiscard]] std::string gpu_names() const { return join(gpus, ", "); }
 };
 
 Result<void> take_packages(std::span<const std::string> names, Wanted& wanted) {
@@ -61,10 +65,25 @@ Result<void> take_python(const std::string& python, Wanted& wanted) {
   return {};
 }
 
+/// What the text of a bug report says of its machine, as `doctor` reads it. The options take priority, and so do the
+/// GPUs that nvidia-smi lists.
+void take_report(const Machine& machine, const RecommendRequest& request, Wanted& wanted) {
+  const triage::Case report(machine);
+  const software::Destination reported = report.destination();
+  software::Destination& destination = wanted.destination;
+  if (!request.platform && reported.platform == software::WheelPlatform::windows)
+    destination.platform = reported.platform;
+  if (!destination.python) destination.python = reported.python;
+  if (!destination.cuda) destination.cuda = reported.cuda;
+  if (machine.status == Machine::Status::read) return;
+  destination.gpus = reported.gpus;
+  for (const auto& [name, capability] : report.cards())
+    wanted.gpus.push_back(formatted("{} ({})", name, Target{capability}.name()));
+}
+
 Result<void> take_gpus(std::span<const Machine> machines, Wanted& wanted) {
   software::Destination& destination = wanted.destination;
   const bool driver_is_given = destination.cuda.has_value();
-  std::vector<std::string> names;
   for (const Machine& machine : machines) {
     const auto targets = targets_of(machine);
     if (!targets) return failure(targets.error());
@@ -75,11 +94,9 @@ Result<void> take_gpus(std::span<const Machine> machines, Wanted& wanted) {
       if (cuda && !driver_is_given) destination.cuda = std::min(destination.cuda.value_or(*cuda), *cuda);
       if (std::ranges::count(destination.gpus, target.capability) != 0) continue;
       destination.gpus.push_back(target.capability);
-      names.push_back(name_with_target(gpu));
+      wanted.gpus.push_back(name_with_target(gpu));
     }
   }
-  if (names.empty()) return failure(ErrorKind::no_match, "no GPU is selected; --target names one that is elsewhere");
-  wanted.gpus = join(names, ", ");
   return {};
 }
 
@@ -112,16 +129,16 @@ std::string why_none(const software::Obstacle& obstacle, const Wanted& wanted) {
   const std::string_view name = software::name_of(wanted.framework);
   switch (obstacle.kind) {
     case Kind::driver:
-      return formatted("no build of {} runs on {} with {}: install {}", name, wanted.gpus,
+      return formatted("no build of {} runs on {} with {}: install {}", name, wanted.gpu_names(),
                        driver_words(wanted.destination), driver_for_cuda(obstacle.cuda));
     case Kind::python:
-      return formatted("no build of {} for {} has a wheel for Python {}: use Python {}", name, wanted.gpus,
+      return formatted("no build of {} for {} has a wheel for Python {}: use Python {}", name, wanted.gpu_names(),
                        wanted.destination.python->text(), obstacle.python.text());
     case Kind::gpu:
       return formatted("no build of {} that gpuscope knows has code for {}", name,
                        wanted.destination.gpus.size() > 1
-                           ? formatted("all of {}: give each an environment of its own", wanted.gpus)
-                           : wanted.gpus);
+                           ? formatted("all of {}: give each an environment of its own", wanted.gpu_names())
+                           : wanted.gpu_names());
     case Kind::platform:
       return formatted("gpuscope knows no build of {} with CUDA for {}", name,
                        software::wheel_platform_names[static_cast<int>(wanted.destination.platform)]);
@@ -129,7 +146,7 @@ std::string why_none(const software::Obstacle& obstacle, const Wanted& wanted) {
   }
   const bool is_python = obstacle.python != Version();
   return formatted("{} is newer than every build of {} in gpuscope's table of {}; a later release may support it",
-                   is_python ? "Python " + wanted.destination.python->text() : wanted.gpus, name,
+                   is_python ? "Python " + wanted.destination.python->text() : wanted.gpu_names(), name,
                    software::table_date());
 }
 
@@ -154,7 +171,7 @@ std::string why_this(const software::Build& build, const Wanted& wanted, std::sp
   const bool needs_jit = software::fit_of(build, destination) == software::Fit::jit;
   std::string reason = formatted("{} {} for CUDA {} is the newest build that runs on {}{} with {}.",
                                  software::name_of(build.framework), build.version.text(), build.cuda.text(),
-                                 wanted.gpus, needs_jit ? ", after JIT," : "", driver_words(destination));
+                                 wanted.gpu_names(), needs_jit ? ", after JIT," : "", driver_words(destination));
   if (destination.cuda && *destination.cuda < build.cuda)
     reason += " CUDA's minor version compatibility lets it run on that driver.";
   if (!destination.cuda) {
@@ -178,6 +195,10 @@ Result<Recommendation> find_recommendation(std::span<const Machine> machines, co
   auto wanted = wanted_by(request);
   if (!wanted) return failure(wanted.error());
   if (const auto taken = take_gpus(machines, *wanted); !taken) return failure(taken.error());
+  if (machines.size() == 1 && machines.front().installation && machines.front().installation->pasted)
+    take_report(machines.front(), request, *wanted);
+  if (wanted->gpus.empty())
+    return failure(ErrorKind::no_match, "no GPU is selected; --target names one that is elsewhere");
 
   Recommendation answer{.package = std::string(software::name_of(wanted->framework)),
                         .table_date = std::string(software::table_date())};

@@ -75,13 +75,12 @@ MaybeExplanation unfit_by_table(const Case& report, Framework framework) {
     return !builds.empty() &&
            std::ranges::all_of(builds, [&](const Build& build) { return software::fit_of(build, destination) == fit; });
   };
-  software::Destination destination = report.destination();
+  const software::Destination destination = report.destination();
   for (const Case::Card& card : report.cards()) {
     if (all_have(Fit::no_code_for_gpu, {.gpus = {card.capability}, .platform = destination.platform}))
       return no_code_for(report, framework, card);
   }
-  destination.gpus.clear();
-  if (!all_have(Fit::driver_too_old, destination)) return std::nullopt;
+  if (!all_have(Fit::driver_too_old, {.cuda = destination.cuda, .platform = destination.platform})) return std::nullopt;
   return needs_newer_driver(report, framework, software::least_driver_cuda(builds.front(), {}));
 }
 
