@@ -19,6 +19,13 @@ inline constexpr double near_power_limit = 0.7;
   return draw && limit > 0 ? std::optional(*draw / limit) : std::nullopt;
 }
 
+/// Its power limit over the default one: under 1 if it has been lowered. It is 1 if either is not known.
+[[nodiscard]] inline double power_limit_ratio(const Gpu& gpu) {
+  const double limit = as<double>(gpu.reading(power_limit_field(gpu))).value_or(0);
+  const double usual = gpu.get<"power.default_limit">().value_or(0);
+  return limit > 0 && usual > 0 ? limit / usual : 1;
+}
+
 /// A job between two bursts still holds memory.
 [[nodiscard]] inline bool has_no_job(const Gpu& gpu) {
   return gpu.get<"utilization.gpu">().value_or(100) < 10 && gpu.get<"memory.used">().value_or(0) < 1 << 30;

@@ -4,6 +4,8 @@
 
 #include "base/text.hpp"
 
+#include "base/nth_lowest.hpp"
+
 namespace gpuscope::health {
 namespace {
 
@@ -12,12 +14,6 @@ constexpr double outlier_deviations = 5;
 /// The standard deviation of a normal distribution, in median absolute deviations.
 constexpr double deviation_per_mad = 1.4826;
 constexpr std::size_t fewest_to_compare = 3;
-
-double nth_lowest(std::vector<double>& values, std::size_t n) {
-  const auto place = values.begin() + static_cast<std::ptrdiff_t>(n);
-  std::ranges::nth_element(values, place);
-  return *place;
-}
 
 /// Those that have a say. Repeats have it only where there is nothing else.
 std::vector<double> counted_values(std::span<Point* const> points) {

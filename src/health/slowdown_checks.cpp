@@ -155,7 +155,7 @@ void check_power_limit(Report& report, const Gpu& gpu) {
   constexpr double most_in_a_laptop = 175;  // Whose firmware lowers it by far on battery.
   const auto limit = as<double>(gpu.reading(power_limit_field(gpu)));
   const auto usual = gpu.get<"power.default_limit">();
-  if (!limit || !usual || *usual <= most_in_a_laptop || *limit <= 0 || *limit >= 0.4 * *usual) return;
+  if (power_limit_ratio(gpu) >= 0.4 || *usual <= most_in_a_laptop) return;
   report.add(gpu, "throttled", warning,
              formatted("has a power limit of {:.0f} W, against {:.0f} W by default, so heavy work runs far slower",
                        *limit, *usual),

@@ -4,10 +4,12 @@
 #include <cstdio>
 #include <cstring>
 #include <filesystem>
+#include <fstream>
 #include <memory>
 
 #include "base/text.hpp"
 #include "base/units.hpp"
+#include "os/file_kind.hpp"
 #include "os/paths.hpp"
 #include "os/terminal.hpp"
 
@@ -39,6 +41,13 @@ Result<std::string> read_file(const std::string& path, std::size_t limit) {
   }
   if (std::ferror(file.get()) != 0) return bad_input("cannot read {}: {}", in_quotes(path), std::strerror(errno));
   return content;
+}
+
+std::string read_start(const std::string& path, std::size_t size) {
+  if (!is_file(path)) return "";
+  std::string start(size, '\0');
+  start.resize(std::ifstream(path_of(path), std::ios::binary).read(start.data(), std::ssize(start)).gcount());
+  return start;
 }
 
 std::optional<std::string> read_attribute(const std::string& path) {

@@ -10,6 +10,8 @@ namespace gpuscope::os {
 
 /// All of a file or pipe; "-" is standard input. Fails as soon as it has read more than the limit.
 [[nodiscard]] Result<std::string> read_file(const std::string& path, std::size_t limit);
+/// At most that many bytes of a regular file. Empty for anything else, since to read a pipe would use it up.
+[[nodiscard]] std::string read_start(const std::string& path, std::size_t size);
 /// A file of procfs or sysfs, without the white space around it.
 [[nodiscard]] std::optional<std::string> read_attribute(const std::string& path);
 /// The names in a folder, sorted; none if it cannot be read.

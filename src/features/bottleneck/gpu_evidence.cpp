@@ -1,6 +1,8 @@
 #include <cmath>
 
+#include "base/nth_lowest.hpp"
 #include "features/bottleneck/evidence.hpp"
+#include "health/activity.hpp"
 #include "model/pcie.hpp"
 #include "model/values.hpp"
 
@@ -52,10 +54,7 @@ class GpuSeries {
     for (const Sample* sample : stretch_) {
       if (const double value = (sample->gpus[unit_].*figure)(); !std::isnan(value)) values.push_back(value);
     }
-    if (values.empty()) return unmeasured;
-    const auto quartile = values.begin() + std::ssize(values) / 4;
-    std::ranges::nth_element(values, quartile);
-    return *quartile;
+    return values.empty() ? unmeasured : nth_lowest(values, values.size() / 4);
   }
 
   [[nodiscard]] double mean_while_busy(const std::function<double(const GpuSample&)>& figure) const {
@@ -81,8 +80,7 @@ class GpuSeries {
 // Any card that works hard enough reaches its default power limit, so that is no slowdown.
 Slowdown slowdown_of(const GpuSeries& series, const Gpu& facts) {
   constexpr double most_of_the_time = 50;
-  const bool is_limit_lowered =
-      fact(facts, field("enforced.power.limit")) < 0.9 * fact(facts, field("power.default_limit"));
+  const bool is_limit_lowered = health::power_limit_ratio(facts) < 0.9;
   if (series.held_by(thermal_slowdowns) >= most_of_the_time) return Slowdown::heat;
   if (series.held_by(power_brake_slowdown) >= most_of_the_time) return Slowdown::power_brake;
   if (series.held_by(hardware_slowdown) >= most_of_the_time) return Slowdown::hardware;

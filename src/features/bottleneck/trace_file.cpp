@@ -1,15 +1,12 @@
 #include "features/bottleneck/trace_file.hpp"
 
 #include <cmath>
-#include <fstream>
 #include <set>
 
 #include "base/encoding.hpp"
 #include "base/json_reader.hpp"
 #include "model/names.hpp"
-#include "os/file_kind.hpp"
 #include "os/files.hpp"
-#include "os/paths.hpp"
 #include "sources/recorded/snapshot.hpp"
 
 namespace gpuscope::bottleneck {
@@ -249,7 +246,8 @@ Result<void> read_samples(std::string_view text, const Json& header, Trace& trac
   return {};
 }
 
-bool starts_as_trace(std::string_view text) { return text.substr(0, 64).find(trace_mark) != std::string_view::npos; }
+constexpr std::size_t mark_within = 64;
+bool starts_as_trace(std::string_view text) { return contains(text.substr(0, mark_within), trace_mark); }
 
 }  // namespace
 
@@ -289,11 +287,6 @@ Result<Trace> load_trace(const std::string& path) {
   return trace;
 }
 
-bool is_trace_file(const std::string& path) {
-  if (!os::is_file(path)) return false;
-  std::string start(64, ' ');
-  std::ifstream(os::path_of(path), std::ios::binary).read(start.data(), std::ssize(start));
-  return starts_as_trace(start);
-}
+bool is_trace_file(const std::string& path) { return starts_as_trace(os::read_start(path, mark_within)); }
 
 }  // namespace gpuscope::bottleneck

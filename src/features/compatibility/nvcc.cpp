@@ -1,12 +1,12 @@
 #include "features/compatibility/nvcc.hpp"
 
 #include <algorithm>
-#include <fstream>
 #include <gpuscope/architecture.hpp>
 
 #include "base/text.hpp"
 #include "os/environment.hpp"
 #include "os/file_kind.hpp"
+#include "os/files.hpp"
 #include "os/paths.hpp"
 #include "software/builds.hpp"
 
@@ -44,10 +44,8 @@ bool asks_to_rebuild(const Judgement& judgement) {
 std::optional<Version> toolkit_version(const std::filesystem::path& root) {
   constexpr std::string_view definition = "#define CUDA_VERSION ";
   for (const char* folder : {"include", "targets/x86_64-linux/include", "targets/sbsa-linux/include"}) {
-    const std::filesystem::path header = root / folder / "cuda.h";
-    if (!os::is_file(os::utf8_of(header))) continue;
-    std::string text(64 << 10, '\0');  // The file has over 1 MB, and the version is near its top.
-    std::ifstream(header).read(text.data(), std::ssize(text));
+    // The file has over 1 MB, and the version is near its top.
+    const std::string text = os::read_start(os::utf8_of(root / folder / "cuda.h"), 64 << 10);
     const std::size_t found = text.find(definition);
     if (found == std::string::npos) continue;
     const std::size_t start = found + definition.size();

@@ -7,6 +7,7 @@
 #include "features/card_test/judge/pcie.hpp"
 #include "features/card_test/judge/sensors.hpp"
 #include "features/card_test/tests.hpp"
+#include "health/activity.hpp"
 #include "health/designs.hpp"
 #include "model/pcie.hpp"
 
@@ -148,7 +149,8 @@ bool holds_a_sound_clock(const Gpu& gpu, const TestResult& result) {
   const auto peak = gpu.get<"clocks.max.sm">();
   const auto power_capped = share_throttled(result.samples, "sw_power_cap");
   if (!peak || !power_capped) return true;
-  if (*power_capped > 0 && !has_lowered_power_limit(gpu) && !stays_throttled(result.samples, "sw_thermal_slowdown")) {
+  if (*power_capped > 0 && health::power_limit_ratio(gpu) >= 1 &&
+      !stays_throttled(result.samples, "sw_thermal_slowdown")) {
     return true;
   }
   const auto usual = gpu.get<"clocks.default_applications.graphics">().value_or(*peak);

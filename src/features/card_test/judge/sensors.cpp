@@ -2,6 +2,7 @@
 
 #include "base/text.hpp"
 #include "features/card_test/judge/pcie.hpp"
+#include "health/activity.hpp"
 
 namespace gpuscope::card_test {
 namespace {
@@ -19,9 +20,10 @@ void add_clock_causes(std::vector<std::string>& causes, const Gpu& gpu, std::spa
   } else if (is_throttled(samples, "hw_slowdown")) {
     causes.emplace_back("the hardware cut its clocks");
   }
-  if (has_lowered_power_limit(gpu) && is_throttled(samples, "sw_power_cap")) {
+  if (health::power_limit_ratio(gpu) < 1 && is_throttled(samples, "sw_power_cap")) {
     causes.push_back(formatted("its power limit is set to {:.0f} W, and the default is {:.0f} W",
-                               *gpu.get<"enforced.power.limit">(), *gpu.get<"power.default_limit">()));
+                               *as<double>(gpu.reading(health::power_limit_field(gpu))),
+                               *gpu.get<"power.default_limit">()));
   }
   if (is_throttled(samples, "applications_clocks_setting")) causes.emplace_back("a setting holds its clocks down");
 }
@@ -76,12 +78,6 @@ bool is_throttled(std::span<const TestSample> samples, std::string_view reason) 
 bool stays_throttled(std::span<const TestSample> samples, std::string_view reason) {
   const auto shows_it = [&](const TestSample& sample) { return shows_reason(sample, reason); };
   return is_throttled(samples, reason) && std::ranges::count_if(samples, shows_it) > 1;
-}
-
-bool has_lowered_power_limit(const Gpu& gpu) {
-  const auto limit = gpu.get<"enforced.power.limit">();
-  const auto usual = gpu.get<"power.default_limit">();
-  return limit && usual && *limit < *usual;
 }
 
 std::vector<std::string> causes_of_shortfall(const CardTestReport& report, const Gpu& gpu, const TestResult& result) {

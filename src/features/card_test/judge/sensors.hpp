@@ -20,8 +20,6 @@ using Sensor = std::optional<double> TestSample::*;
 /// And in more than one. A single sample can explain a slow figure, but is no ground for a verdict.
 [[nodiscard]] bool stays_throttled(std::span<const TestSample> samples, std::string_view reason);
 
-[[nodiscard]] bool has_lowered_power_limit(const Gpu& gpu);
-
 /// Whatever the sensors saw that can make this test slow.
 [[nodiscard]] std::vector<std::string> causes_of_shortfall(const CardTestReport& report, const Gpu& gpu,
                                                            const TestResult& result);
