@@ -36,12 +36,13 @@ class ProgressCounter {
   std::mutex mutex_;
 };
 
-containers::Tree read_disk(containers::Tree tree, const InspectObserver& observer) {
+containers::Tree read_disk(containers::Tree tree, Reach reach, const InspectObserver& observer) {
+  const auto detail = reach == Reach::files ? binary::Detail::without_symbols : binary::Detail::with_symbols;
   ProgressCounter progress(observer, InspectProgress::Unit::files, tree.files.size());
   os::for_each_in_parallel(tree.files.size(), [&](std::size_t index) {
     containers::TreeFile& file = tree.files[index];
     if (!file.content) {
-      containers::Content content = containers::read_content_on_disk(os::path_of(file.shown), file.path);
+      containers::Content content = containers::read_content_on_disk(os::path_of(file.shown), file.path, detail);
       if (file.named || !content.is_blank()) file.content = std::make_shared<containers::Content>(std::move(content));
     }
     progress.add(1);
@@ -174,7 +175,7 @@ Inspection inspect_paths(std::span<const std::filesystem::path> paths, Reach rea
     for (const std::filesystem::path& path : paths) subjects.add(path);
   }
   const auto scope = reach == Reach::files ? containers::WalkScope::paths : containers::WalkScope::whole_environments;
-  const containers::Tree tree = read_disk(containers::walk(subjects.paths, scope, subjects.further), observer);
+  const containers::Tree tree = read_disk(containers::walk(subjects.paths, scope, subjects.further), reach, observer);
   packages::InstalledFiles disk(tree, subjects.pythons);
   analyse(disk, reach);
   const Listings listings = list_archives(disk, observer);
@@ -206,7 +207,7 @@ Inspection inspect_as_loaded(std::span<const std::filesystem::path> paths, const
 
 Inspection inspect(std::span<const std::uint8_t> bytes, const std::string& name) {
   binary::MemorySource source(bytes);
-  containers::Content content = containers::read_content(binary::Region(source), name);
+  containers::Content content = containers::read_content(binary::Region(source), name, binary::Detail::without_symbols);
   content.code.path = name;
   content.code.named = true;
   Inspection inspection{.files_seen = 1};

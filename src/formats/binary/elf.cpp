@@ -176,7 +176,7 @@ void read_elf(const Region& file, GpuCode& code) {
     if (name == "__nv_relfatbin") sections.relocatable.push_back(bytes);
     if (name == ".dynamic") dynamic.dynamic = bytes;
     if (name == ".dynstr") dynamic.strings = bytes;
-    if (name == ".dynsym") dynamic.symbols = bytes;
+    if (name == ".dynsym" && code.detail == Detail::with_symbols) dynamic.symbols = bytes;
     if (name == ".gnu.version") dynamic.symbol_versions = bytes;
     if (name == ".gnu.version_r") dynamic.needed_versions = bytes;
     if (name == ".gnu.version_d") dynamic.defined_versions = bytes;

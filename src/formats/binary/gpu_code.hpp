@@ -9,6 +9,8 @@
 namespace gpuscope::binary {
 
 enum class Role { loadable, relinkable };
+/// Only a verdict on loading needs a file's dynamic symbols, and they take a fifth of the time to read a folder.
+enum class Detail { without_symbols, with_symbols };
 
 /// Gathers the containers of one file as the readers come across them.
 class GpuCode {
@@ -22,6 +24,7 @@ class GpuCode {
   void write_to(CodeFile& file) const;
 
   Linkage linkage;
+  Detail detail = Detail::with_symbols;
 
  private:
   struct Totals {

@@ -19,7 +19,7 @@ struct Linkage {
   std::string runpath;
   std::vector<std::string> opened;         ///< The CUDA libraries that it names in its text, presumably to open them
   bool binds_now = false;                  ///< It was linked with -z now, so that no symbol is looked up lazily
-  std::shared_ptr<const Symbols> symbols;  ///< Null if they are damaged or too many, or a stream did not keep them
+  std::shared_ptr<const Symbols> symbols;  ///< Null if they are damaged, too many, not asked for or lost by a stream
 };
 
 /// Fills in all but `kind`, `platform` and `opened`.

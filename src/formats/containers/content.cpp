@@ -18,7 +18,7 @@ void read_metadata(const binary::Region& bytes, std::string_view path, Content& 
   }
 }
 
-void read_binary(const binary::Region& bytes, std::string_view path, Content& content) {
+void read_binary(const binary::Region& bytes, std::string_view path, binary::Detail detail, Content& content) {
   const binary::Format* format = binary::recognise(bytes, path);
   if (!format) return;
   content.code.format = format->name;
@@ -27,6 +27,7 @@ void read_binary(const binary::Region& bytes, std::string_view path, Content& co
     return;
   }
   binary::GpuCode code;
+  code.detail = detail;
   binary::read_as(*format, bytes, code);
   // A zip checks a member's checksum at its last byte.
   if (bytes.size() > 0) static_cast<void>(bytes.view(bytes.size() - 1));
@@ -57,13 +58,13 @@ std::string read_text(const binary::Region& bytes) {
   return bytes.head(bytes.size());
 }
 
-Content read_content(const binary::Region& bytes, std::string_view path) {
+Content read_content(const binary::Region& bytes, std::string_view path, binary::Detail detail) {
   Content content{.size = bytes.size()};
   try {
     if (is_metadata(path)) {
       read_metadata(bytes, path, content);
     } else {
-      read_binary(bytes, path, content);
+      read_binary(bytes, path, detail, content);
     }
   } catch (const std::exception& error) {
     content.code.problem = error.what();
@@ -71,10 +72,10 @@ Content read_content(const binary::Region& bytes, std::string_view path) {
   return content;
 }
 
-Content read_content_on_disk(const std::filesystem::path& file, std::string_view path) {
+Content read_content_on_disk(const std::filesystem::path& file, std::string_view path, binary::Detail detail) {
   try {
     binary::FileSource source(file);
-    return read_content(binary::Region(source), path);
+    return read_content(binary::Region(source), path, detail);
   } catch (const std::exception& error) {
     return unreadable_content(error.what());
   }

@@ -24,8 +24,10 @@ struct Content {
 };
 
 /// A fault becomes the `problem` of its code.
-[[nodiscard]] Content read_content(const binary::Region& bytes, std::string_view path);
-[[nodiscard]] Content read_content_on_disk(const std::filesystem::path& file, std::string_view path);
+[[nodiscard]] Content read_content(const binary::Region& bytes, std::string_view path,
+                                   binary::Detail detail = binary::Detail::with_symbols);
+[[nodiscard]] Content read_content_on_disk(const std::filesystem::path& file, std::string_view path,
+                                           binary::Detail detail = binary::Detail::with_symbols);
 [[nodiscard]] Content unreadable_content(std::string problem);
 
 /// The whole of a file of metadata, within the limit for those.
