@@ -25,7 +25,7 @@ def test_the_simulator_plays_the_gpu_and_the_threads_of_a_trace(tmp_path):
     assert (again["origin"], again["live"], again["gpus"][0]["cause"]) == ("simulated", False, "input-workers")
 
 
-@pytest.mark.parametrize(("job", "is_spared"), [("torch_stream", True), ("cupy_few_blocks", False)])
+@pytest.mark.parametrize(("job", "is_spared"), [("torch_bf16_matmul", True), ("cupy_few_blocks", False)])
 def test_the_costly_counter_is_spared_only_while_most_sms_stay_busy(job, is_spared, tmp_path):
     calls = driver_calls(tmp_path / "calls", *BRIEFLY, sim=RECORDED / f"{job}.trace")
     windows = calls.count("nvmlGpmSampleGet") - 1
@@ -34,7 +34,7 @@ def test_the_costly_counter_is_spared_only_while_most_sms_stay_busy(job, is_spar
 
 
 def test_the_costly_counter_follows_a_change_of_the_sms_at_once(tmp_path):
-    trace = Trace("torch_stream")
+    trace = Trace("torch_bf16_matmul")
     columns = [trace.header["fields"].index(f"activity.{name}") for name in ("graphics", "sm")]
     for number, sample in enumerate(trace.samples):
         for column in columns:
@@ -45,6 +45,13 @@ def test_the_costly_counter_follows_a_change_of_the_sms_at_once(tmp_path):
     assert header["fields"] == trace.header["fields"]
     assert len({sm for _, sm in seen}) > 1
     assert all(graphics == sm for graphics, sm in seen)
+
+
+def test_a_job_that_saturates_the_memory_is_sampled_half_as_often(tmp_path):
+    [gpu] = document(*BRIEFLY, "-o", tmp_path / "t", sim=RECORDED / "torch_stream.trace")["gpus"]
+    header = json.loads((tmp_path / "t").read_text().splitlines()[0])
+    assert gpu["cause"] == "memory-bandwidth"
+    assert header["samples"] <= 4  # At 0.1, 0.5 and 0.9 s, and at the end; five to a second would be six.
 
 
 def test_a_cgroups_quota_is_found(tmp_path):

@@ -17,6 +17,10 @@ constexpr std::chrono::milliseconds survey_interval(2100);
 /// While there is no job. One that puts a GPU to work is looked for at once.
 constexpr std::chrono::milliseconds survey_interval_without_job(500);
 
+/// The GPU's firmware shares its memory with the job. Past this percent of the bandwidth it answers up to three times
+/// more slowly, and the driver spins meanwhile. So every second sample is left out.
+constexpr double busy_memory = 50;
+
 /// Who the GPU is, and enough for the simulator to play it.
 constexpr FieldId identity_fields[] = {field("index"),
                                        field("state"),
@@ -130,6 +134,10 @@ void Recorder::note_tenants(const Machine& machine) {
   }
 }
 
+Monitor::Clock::time_point Recorder::due() const {
+  return monitor_.due() + (was_memory_busy_ ? 1 : 0) * sample_interval;
+}
+
 void Recorder::sample() {
   const Machine machine = only_machine(monitor_.sample()).value_or(Machine());
   const auto now = Monitor::Clock::now();
@@ -143,6 +151,9 @@ void Recorder::sample() {
     sample.gpus.push_back(gpu != nullptr ? GpuSample(*gpu, *board) : GpuSample());
   }
 
+  was_memory_busy_ =
+      std::ranges::any_of(sample.gpus, [](const GpuSample& gpu) { return gpu.get<"activity.dram">() > busy_memory; });
+
   const bool awaits_job = std::ranges::all_of(tenants_, &std::vector<Tenant>::empty);
   const bool is_busy = std::ranges::any_of(sample.gpus, [](const GpuSample& gpu) { return gpu.busy() > 0; });
   const bool turned_busy = !std::exchange(was_busy_, is_busy) && is_busy;
@@ -155,10 +166,11 @@ void Recorder::sample() {
 }
 
 void Recorder::record_for(std::chrono::nanoseconds duration) {
+  const auto end = started_ + duration;
   do {
-    std::this_thread::sleep_until(due());
+    std::this_thread::sleep_until(std::min(due(), end));
     sample();
-  } while (due() <= started_ + duration);
+  } while (monitor_.due() <= end);
 }
 
 Result<void> save_trace(const Trace& trace, const std::string& path) {

@@ -15,7 +15,7 @@ class Recorder {
   [[nodiscard]] static Result<Recorder> start(const System& system, const BottleneckOptions& options,
                                               Trace::Subject subject);
 
-  [[nodiscard]] Monitor::Clock::time_point due() const { return monitor_.due(); }
+  [[nodiscard]] Monitor::Clock::time_point due() const;
   /// Takes a sample now. One that the driver fails has no readings.
   void sample();
   /// Takes each when it is due.
@@ -38,7 +38,9 @@ class Recorder {
   Monitor::Clock::time_point started_;
   Monitor::Clock::time_point surveyed_;
   double last_time_ = 0;
-  bool was_busy_ = false;  ///< Any GPU, in the last sample
+  // Of any GPU, in the last sample.
+  bool was_busy_ = false;
+  bool was_memory_busy_ = false;
 };
 
 /// Saves the trace, unless the path is empty.

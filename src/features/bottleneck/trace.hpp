@@ -5,7 +5,7 @@
 #include <limits>
 #include <map>
 
-// What was seen of the GPUs and their jobs, five times a second. Verdicts are pure functions of it.
+// What was seen of the GPUs and their jobs, up to five times a second. Verdicts are pure functions of it.
 namespace gpuscope::bottleneck {
 
 /// A figure that was not measured. Every comparison with it is false, so no rule can fire on it.
