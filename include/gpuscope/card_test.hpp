@@ -83,6 +83,14 @@ struct TestResult {
   std::vector<std::string> not_tested{};  ///< What the card has and the test could not reach, such as "FP8"
 };
 
+/// What is wrong with the machine, the run, or a GPU's health.
+struct TestProblem {
+  std::string id;  ///< One of finding_ids(), or not-as-required, peer-access, not-run or not-finished
+  TestVerdict verdict = TestVerdict::incomplete;
+  std::string message;
+  std::string fix{};
+};
+
 /// What was tested of one GPU or MIG instance.
 struct GpuTestReport {
   Gpu before;                      ///< Its settings, error counters and health as the tests began
@@ -91,21 +99,14 @@ struct GpuTestReport {
   TestVerdict verdict = TestVerdict::incomplete;
   std::string reason;
   std::vector<TestResult> tests;
-  TestResult health;  ///< The verdict on `before`, `after` and `xids`
+  TestResult health;                  ///< The verdict on `before`, `after` and `xids`
+  std::vector<TestProblem> errors{};  ///< Why the health of `after` is failed, with the fixes
 };
 
 /// A GPU, MIG instance or card of the machine on which no test ran.
 struct LeftOutGpu {
   Gpu gpu;  ///< Only what identifies it. Of a card that the driver does not show, only its bus id
   std::string reason;
-};
-
-/// What is wrong with the machine or the run, and not with any one GPU.
-struct TestProblem {
-  std::string id;  ///< One of finding_ids(), or not-as-required, peer-access, not-run or not-finished
-  TestVerdict verdict = TestVerdict::incomplete;
-  std::string message;
-  std::string fix{};
 };
 
 struct CardTestReport {

@@ -390,20 +390,21 @@ class CardTest(Outcome):
     samples: list[dict[str, Any]]
 
 
-class GpuTestReport(_GpuIdentity, Outcome):
-    uuid: Optional[str]
-    tests: list[CardTest]
-    health: Outcome
-    xids: list[int]
-    before: Row
-    after: Optional[Row]
-
-
 class CardTestProblem(TypedDict):
     id: str
     verdict: TestVerdict
     message: str
     fix: Optional[str]
+
+
+class GpuTestReport(_GpuIdentity, Outcome):
+    uuid: Optional[str]
+    tests: list[CardTest]
+    health: Outcome
+    errors: list[CardTestProblem]
+    xids: list[int]
+    before: Row
+    after: Optional[Row]
 
 
 class CardTestReport(_Answer):

@@ -53,8 +53,9 @@ std::string provenance(std::span<const Machine> machines) {
   if (are_live(machines) || are_remote(machines))
     return origin == Origin::measured ? "" : "Simulated driver: not a real GPU";
   if (machines.size() > 1) {
-    return formatted("Recordings of {} machines{}", machines.size(),
-                     origin == Origin::measured ? "" : ", not all of them real");
+    const std::string_view not_real =
+        contains(machines, Origin::measured, &Machine::origin) ? ", not all of them real" : ", none of them real";
+    return formatted("Recordings of {} machines{}", machines.size(), origin == Origin::measured ? "" : not_real);
   }
   const Machine& machine = machines.front();
   const std::string source = machine.recording == "-" ? "standard input" : printable(machine.recording);

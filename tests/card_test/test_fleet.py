@@ -133,6 +133,30 @@ def test_a_card_beyond_repair_goes_back_and_one_that_needs_a_reset_does_not():
     report = run("-i0,1", "--only=host-copy", sim="h100x8", faults=["remap-failed:0", "row-remap:1"], verdict="fail")
     (host,) = judged([report], "--hosts=h100x8", verdict="fail")
     assert [gpu["next_step"] for gpu in host["gpus"]] == ["rma", "run-doctor"]
+    assert "reset" in host["gpus"][1]["fix"]
+
+
+def test_the_vendors_page_has_the_evidence_of_a_failed_health(tmp_path):
+    report = run("-i2", "--only=host-copy", sim="h100x8", faults=["ecc:2"], verdict="fail")
+    judged([report], "--html", tmp_path / "page.html", verdict="fail")
+    assert "2 uncorrectable ECC errors" in (tmp_path / "page.html").read_text()
+    assert "no error counter rose" not in (tmp_path / "page.html").read_text()
+
+
+def test_a_slow_nvlink_is_not_sent_to_the_pcie_slot():
+    report = run("--only=peer-copy", sim="h100x8", faults=["slow-nvlink:2"], verdict="slow")
+    (host,) = judged([report], "--hosts=h100x8", verdict="slow")
+    assert [(gpu["index"], gpu["next_step"]) for gpu in host["gpus"]] == [(2, "check-nvlink")]
+
+
+def test_hosts_that_are_all_short_of_a_gpu_do_not_pass_where_the_count_is_given():
+    reports = nodes(3)
+    for report in reports:
+        del report["gpus"][7]
+    judged(reports, "--expect-gpus=7", verdict="pass")
+    assert all(
+        "it tested 7 GPUs" in host["reason"] for host in judged(reports, "--expect-gpus=8", verdict="incomplete")
+    )
 
 
 def test_heat_and_time_throttled_are_compared_after_a_like_load():
@@ -248,3 +272,9 @@ def test_a_host_that_tested_fewer_gpus_than_most_does_not_pass():
     assert list(named(hosts)) == ["node03"]
     assert "it tested 7 GPUs, and most hosts with this model tested 8" in hosts[2]["reason"]
     judged(reports, "--ignore=odd-one-out", verdict="pass")
+
+
+def test_a_fault_of_the_machine_is_spelled_out_once():
+    text = gpuscope("test", sim="h100x8", faults=["fabric-manager"], status=1).stdout
+    assert text.count("the same as GPU") >= 6  # The first to be asked for a peer copy has another reason for that.
+    assert text.count("enable --now nvidia-fabricmanager") == 1

@@ -30,7 +30,8 @@ constexpr Option only_option{
 constexpr Option ordered_option{
     "--require", "CONDITION", "fail at once unless the GPUs to be tested meet it, as in 'count=8, name~H100 80GB HBM3'",
     Option::Takes::many};
-constexpr Option ordered_count_option{"--expect-gpus", "N", "the same as --require count=N"};
+constexpr Option ordered_count_option{
+    "--expect-gpus", "N", "the same as --require count=N; with --replay, how many each host must have tested"};
 constexpr Option force_option{"--force", "", "also test a GPU that is in use or reserved, and take its free memory"};
 constexpr Option replay_option{
     "--replay", "FILE", "test nothing, but judge and show the reports in this file or folder", Option::Takes::many};
@@ -145,7 +146,7 @@ int test_live_gpus(const Arguments& arguments) {
 }
 
 card_test::FleetOptions fleet_options_of(const Arguments& arguments) {
-  card_test::FleetOptions options;
+  card_test::FleetOptions options{.expected_gpus = arguments.integer(ordered_count_option, 1, most_gpus)};
   for (const std::string& list : arguments.values(expected_hosts_option)) {
     auto hosts = card_test::read_host_list(list);
     if (!hosts) fail(bad_input("--hosts: {}", hosts.error().message));
@@ -159,8 +160,8 @@ card_test::FleetOptions fleet_options_of(const Arguments& arguments) {
 }
 
 int replay(const Arguments& arguments) {
-  for (const Option& option : {duration_option, only_option, ordered_option, ordered_count_option, force_option,
-                               report_option, gpu_option, where_option, visible_option, own_host_option}) {
+  for (const Option& option : {duration_option, only_option, ordered_option, force_option, report_option, gpu_option,
+                               where_option, visible_option, own_host_option}) {
     if (arguments.has(option)) fail(bad_input("{} does not go with --replay, which runs no test", option.long_name()));
   }
   const card_test::FleetOptions options = fleet_options_of(arguments);
@@ -176,7 +177,9 @@ int replay(const Arguments& arguments) {
 
   // A folder gives the same JSON, however many reports it holds.
   const bool names_folder = os::is_folder(sources.front());
-  if (only_report && !names_folder && !arguments.has(expected_hosts_option) && !arguments.has(html_option)) {
+  const bool asks_of_hosts =
+      arguments.has(expected_hosts_option) || options.expected_gpus || arguments.has(html_option);
+  if (only_report && !names_folder && !asks_of_hosts) {
     print_report(*only_report, arguments.has(json_option));
     return status_of(only_report->verdict);
   }

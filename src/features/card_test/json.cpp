@@ -209,6 +209,7 @@ Json::Object gpu_report_json(const std::string& host, const GpuTestReport& gpu) 
                  {"reason", gpu.reason},
                  {"tests", list_of(test_format).write(gpu.tests)},
                  {"health", Json::Object{{"verdict", name_of(gpu.health.verdict)}, {"reason", gpu.health.reason}}},
+                 {"errors", list_of(problem_format).write(gpu.errors)},
                  {"xids", small_integers_format.write(gpu.xids)},
                  {"before", judged_readings_json(gpu.before)},
                  {"after", gpu.after ? Json(judged_readings_json(*gpu.after)) : Json()}});
@@ -259,7 +260,8 @@ struct GpuReportReader {
   [[nodiscard]] GpuTestReport read(const Json& json, std::string_view /*key*/) const {
     GpuTestReport gpu{.before = readings(json, "before"),
                       .xids = read_key(json, "xids", small_integers_format),
-                      .tests = read_key(json, "tests", list_of(test_format, test_kinds().size()))};
+                      .tests = read_key(json, "tests", list_of(test_format, test_kinds().size())),
+                      .errors = read_key(json, "errors", optional_list_of(problem_format))};
     if (!json["after"].is_null()) gpu.after = readings(json, "after");
     for (const TestResult& test : gpu.tests) {
       if (find_test_kind(test.id) == nullptr) refuse_value("id", "that of a test");

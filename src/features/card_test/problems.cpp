@@ -30,6 +30,16 @@ void add_machine_errors(CardTestReport& report, std::span<const Finding> finding
   }
 }
 
+std::vector<TestProblem> errors_of(const Gpu& gpu, std::span<const Finding> findings) {
+  std::vector<TestProblem> errors;
+  for (const Finding& finding : findings) {
+    if (!finding.gpu || gpu.get<"index">() != *finding.gpu || finding.severity != Severity::error) continue;
+    errors.push_back({std::string(finding.id), TestVerdict::fail,
+                      finding.said_of_gpu.empty() ? finding.message : "it " + finding.said_of_gpu, finding.fix});
+  }
+  return errors;
+}
+
 void add_run_error(CardTestReport& report, const Error& error) {
   const bool is_of_driver =
       error.kind != ErrorKind::bad_input && error.kind != ErrorKind::no_match && error.kind != ErrorKind::system;

@@ -102,6 +102,7 @@ void read_afterwards(const System& system, CardTestReport& report, std::span<Gpu
   for (GpuTestReport* gpu : tested) {
     const auto same = std::ranges::find(gpus, gpu->before.label(), &Gpu::label);
     gpu->after = same != gpus.end() ? *same : Gpu();
+    if (gpu->after->health() == Health::failed) gpu->errors = errors_of(gpu->before, machine->findings);
     note_other_users(*gpu);
   }
 }

@@ -80,7 +80,7 @@ std::string identity_of(const Gpu& gpu, const std::string& host) {
 }
 
 /// The tests with at least this verdict.
-std::string gpu_details(const GpuTestReport& gpu, const std::string& host, TestVerdict lightest, const Style& style) {
+std::string tests_table(const GpuTestReport& gpu, TestVerdict lightest, const Style& style) {
   Table table({{}, {}, {"", Table::Fit::wrap}}, 2);
   const auto add = [&](const TestResult& test) {
     if (test.verdict < lightest) return;
@@ -90,12 +90,16 @@ std::string gpu_details(const GpuTestReport& gpu, const std::string& host, TestV
   };
   for (const TestResult& test : gpu.tests) add(test);
   add(gpu.health);
+  return table.render(style);
+}
+
+std::string gpu_heading(const GpuTestReport& gpu, const std::string& host, const Style& style) {
   const std::string title = formatted("{}, {}", gpu.before.label(), printable(short_name(gpu.before, false)));
   const std::string identity = gpu.verdict >= TestVerdict::slow
                                    ? formatted("  {}\n", wrapped(identity_of(gpu.before, host), 2, style.width))
                                    : "";
-  return formatted("{}: {}\n{}{}", style.paint(title, Tone::strong),
-                   style.paint(name_of(gpu.verdict), tone_of(gpu.verdict)), identity, table.render(style));
+  return formatted("{}: {}\n{}", style.paint(title, Tone::strong),
+                   style.paint(name_of(gpu.verdict), tone_of(gpu.verdict)), identity);
 }
 
 /// The one speed that stands for a test in the table of several GPUs.
@@ -199,6 +203,14 @@ std::string caveats_section(const CardTestReport& report, const Style& style) {
   return notes.render("Notes", style);
 }
 
+std::string fixes_section(const CardTestReport& report, const Style& style) {
+  GpuNotes notes;
+  for (const GpuTestReport& gpu : report.gpus) {
+    for (const TestProblem& error : gpu.errors) notes.add(gpu.before, error.fix);
+  }
+  return notes.render("Fixes", style);
+}
+
 std::string problem_section(const TestProblem& problem, const Style& style) {
   std::string text = formatted("{}: {}\n  {}\n", style.paint(printable(problem.id), Tone::strong),
                                style.paint(name_of(problem.verdict), tone_of(problem.verdict)),
@@ -237,7 +249,8 @@ std::string conclusion(const CardTestReport& report, const Style& style) {
                                join(parts, ", "), report.seconds);
   if (report.verdict == TestVerdict::pass) text += " A pass does not exclude every fault.";
   text += advice_on_wrong_data(report);
-  if (std::ranges::any_of(report.gpus, fails_health)) text += "\n'gpuscope doctor' explains the findings on health.";
+  const auto lacks_a_fix = [](const GpuTestReport& gpu) { return fails_health(gpu) && gpu.errors.empty(); };
+  if (std::ranges::any_of(report.gpus, lacks_a_fix)) text += "\n'gpuscope doctor' explains the findings on health.";
   if (!report.planted.empty()) text += "\nFaults were planted on purpose: " + printable(report.planted);
   return text + '\n';
 }
@@ -257,6 +270,7 @@ std::vector<std::string> wrong_words(const TestResult& test) {
 std::string report_text(const CardTestReport& report, const Style& style) {
   const bool is_one = report.gpus.size() == 1;
   std::vector<std::string> sections;
+  std::map<std::string, std::string> first_with_table;  // A fault of the machine gives all its GPUs the same one.
   if (report.gpus.size() > 1) sections.push_back(overview(report, style));
   for (const GpuTestReport& gpu : report.gpus) {
     const bool in_full = is_one || gpu.verdict != TestVerdict::pass;
@@ -265,12 +279,15 @@ std::string report_text(const CardTestReport& report, const Style& style) {
       sections.push_back(wrapped(formatted("{}: {}", gpu.before.label(), printable(gpu.reason)), 0, style.width) +
                          '\n');
     } else if (in_full) {
-      sections.push_back(
-          gpu_details(gpu, report.machine.host, is_one ? TestVerdict::skipped : TestVerdict::incomplete, style) + plot);
+      const auto [table, is_new] = first_with_table.emplace(
+          tests_table(gpu, is_one ? TestVerdict::skipped : TestVerdict::incomplete, style), gpu.before.label());
+      sections.push_back(formatted("{}{}{}", gpu_heading(gpu, report.machine.host, style),
+                                   is_new ? table->first : formatted("  the same as {}\n", table->second), plot));
     } else if (!plot.empty()) {
       sections.push_back(plot.substr(1));
     }
   }
+  sections.push_back(fixes_section(report, style));
   if (!is_one) sections.push_back(caveats_section(report, style));
   sections.push_back(left_out_section(report, style));
   for (const TestProblem& problem : report.problems) sections.push_back(problem_section(problem, style));

@@ -12,6 +12,8 @@ namespace {
 
 using health::Standing;
 
+constexpr std::string_view test_all_gpus = "run 'gpuscope doctor' there, and test all its GPUs";
+
 /// Names, of which "node1" is the same host as "node1.cluster", and that is another than "node1.lab".
 class HostNameSet {
  public:
@@ -172,8 +174,23 @@ void note_short_hosts(std::vector<TestedHost>& hosts) {
       host.problems.push_back({"odd-one-out", TestVerdict::incomplete,
                                formatted("it tested {}, and most hosts with this model tested {}",
                                          counted(own->second.size(), "GPU"), usual),
-                               "run 'gpuscope doctor' there, and test all its GPUs"});
+                               std::string(test_all_gpus)});
     }
+  }
+}
+
+void note_unexpected_counts(std::vector<TestedHost>& hosts, std::int64_t expected) {
+  std::map<std::string, std::set<std::int64_t>> cards_by_host;
+  for (const TestedHost& host : hosts) {
+    for (const TestedGpu& gpu : host.gpus)
+      cards_by_host[host.machine.host].insert(gpu.identity.get<"index">().value_or(0));
+  }
+  for (TestedHost& host : hosts) {
+    const auto tested = std::ssize(cards_by_host[host.machine.host]);
+    if (host.report != TestedHost::Report::read || tested == expected) continue;
+    host.problems.push_back({"not-as-required", TestVerdict::incomplete,
+                             formatted("it tested {}, and --expect-gpus is {}", counted(tested, "GPU"), expected),
+                             std::string(test_all_gpus)});
   }
 }
 
@@ -191,6 +208,7 @@ FleetReport judge_fleet(std::vector<TestedHost> hosts, const FleetOptions& optio
     }
     blame_host_if_all_are_slow(host);
   }
+  if (options.expected_gpus) note_unexpected_counts(fleet.hosts, *options.expected_gpus);
   if (options.compare) note_short_hosts(fleet.hosts);
   for (TestedHost& host : fleet.hosts) {
     host.verdict = verdict_of_host(host);

@@ -14,6 +14,7 @@ enum class NextStep {
   rma,
   run_doctor,
   check_slot,
+  check_nvlink,
   check_cooling,
   set_power_limit,
   check_clocks,
@@ -45,6 +46,7 @@ struct TestedGpu {
   bool compares_every_speed = false;        ///< Of those that its own report compares
   std::string hindrance{};                  ///< What else was seen that could slow it
   std::vector<std::string> wrong_words{};   ///< In memory, as text
+  std::string health_fix{};                 ///< What `doctor` would advise, if the report holds that
   GpuOutcome alone{};                       ///< Without regard to any other GPU
   GpuOutcome in_own_report{};               ///< Beside the other GPUs of its host
 
@@ -77,6 +79,7 @@ struct TestedHost {
 
 struct FleetOptions {
   std::vector<std::string> expected_hosts{};
+  std::optional<std::int64_t> expected_gpus{};  ///< Of each host
   bool compare = true;
 };
 

@@ -30,7 +30,7 @@ std::string days_tested(const FleetReport& fleet) {
 // Text
 
 std::string hosts_table(std::span<const TestedHost* const> hosts, const Style& style) {
-  Table table({{"HOST"}, {"TAKEN"}, {"VERDICT"}, {"SEND BACK"}, {"REASON", Table::Fit::wrap}});
+  Table table({{"HOST"}, {"TAKEN"}, {"VERDICT"}, {"RMA SERIAL"}, {"REASON", Table::Fit::wrap}});
   for (const TestedHost* host : hosts) {
     const std::vector<std::string> cards = cards_to_return(*host);
     table.add({host->machine.host,
@@ -46,11 +46,11 @@ std::string hosts_table(std::span<const TestedHost* const> hosts, const Style& s
 std::string next_steps_table(std::span<const TestedHost* const> hosts, const Style& style) {
   Table table({{"HOST"}, {"GPUS"}, {"SERIAL"}, {"NEXT STEP", Table::Fit::wrap}});
   for (const TestedHost* host : hosts) {
-    std::map<NextStep, std::vector<const TestedGpu*>> steps;
-    for (const TestedGpu* gpu : faulty_gpus(*host)) steps[gpu->outcome.next_step].push_back(gpu);
+    std::map<std::pair<NextStep, std::string>, std::vector<const TestedGpu*>> steps;
+    for (const TestedGpu* gpu : faulty_gpus(*host)) steps[{gpu->outcome.next_step, advice_for(*gpu)}].push_back(gpu);
     for (const auto& [step, gpus] : steps) {
       table.add({host->machine.host, gpus_named(*host, gpus), gpus.size() == 1 ? card_name(*gpus.front()) : "-",
-                 words_for(step).advice});
+                 step.second});
     }
     for (const TestProblem& problem : host->problems) {
       if (!problem.fix.empty()) table.add({host->machine.host, "-", "-", problem.fix});
@@ -67,7 +67,7 @@ std::string_view html_class_of(TestVerdict verdict) {
 }
 
 std::string hosts_html(std::span<const TestedHost* const> hosts) {
-  constexpr std::string_view headings[] = {"Host", "Tested (UTC)", "Verdict", "Send back", "Reason"};
+  constexpr std::string_view headings[] = {"Host", "Tested (UTC)", "Verdict", "RMA serial", "Reason"};
   std::vector<HtmlRow> rows;
   for (const TestedHost* host : hosts) {
     std::string minute = host->machine.taken_at.substr(0, 16);
@@ -102,7 +102,7 @@ std::string cards_html(std::span<const TestedHost* const> hosts) {
                     {reading_lines(*gpu, field("pci.bus_id"), field("uuid")), "id"},
                     {reading_lines(*gpu, field("vbios_version"), field("driver_version")), "id"},
                     {gpu->outcome.reason},
-                    {std::string(words_for(gpu->outcome.next_step).advice)}});
+                    {advice_for(*gpu)}});
   }
   return rows.empty() ? "" : "<h2>GPUs that failed or are slow</h2>\n" + html_table("gpus", headings, rows);
 }
@@ -137,6 +137,7 @@ Json troubled_gpu_json(const TestedGpu& gpu) {
   return joined(std::move(json), {{"verdict", name_of(gpu.outcome.verdict)},
                                   {"reason", gpu.outcome.reason},
                                   {"next_step", words_for(gpu.outcome.next_step).id},
+                                  {"fix", advice_for(gpu)},
                                   {"outliers", json_array(gpu.outliers, outlier_json)}});
 }
 

@@ -33,7 +33,8 @@ NextStep next_step_of(const CardTestReport& report, const GpuTestReport& gpu) {
     if (test.verdict != gpu.verdict) continue;
     const bool is_slow = test.verdict == TestVerdict::slow;
     if (is_copy_test(test.id) && (is_slow || !test.faults.empty())) {
-      step = NextStep::check_slot;
+      const auto is_over_nvlink = [](const TestFigure& copy) { return copy.nvlinks > 0; };
+      step = std::ranges::any_of(test.figures, is_over_nvlink) ? NextStep::check_nvlink : NextStep::check_slot;
     } else if (is_slow) {
       const bool has_cause = !report.exclusive || !causes_of_shortfall(report, gpu.before, test).empty();
       return has_cause ? NextStep::remove_cause : NextStep::rma;
@@ -130,7 +131,7 @@ void measure_nvlink_copies(const TestKind& kind, const TestResult& test, Measure
   for (const auto& [links, speeds] : by_links) {
     into.push_back({{"copy over " + counted(links, "NVLink"), "GB/s", kind.tolerance},
                     median(speeds),
-                    NextStep::check_slot,
+                    NextStep::check_nvlink,
                     kind.id,
                     !test.hindrances.empty()});
   }
@@ -195,6 +196,7 @@ TestedGpu summarize_gpu(const CardTestReport& report, const GpuTestReport& gpu) 
                    .measurements = measurements_of(report, gpu),
                    .in_own_report = outcome_of(report, gpu)};
   tested.alone = tested.in_own_report;
+  if (!gpu.errors.empty()) tested.health_fix = gpu.errors.front().fix;
   tested.compares_every_speed = !tested.measurements.empty() && has_comparable_link(report, gpu.before);
   tested.measurements.shrink_to_fit();
   for (const FieldId id : identity_fields) tested.identity.set(id, gpu.before.reading(id));

@@ -86,6 +86,10 @@ NextStepWords words_for(NextStep step) {
     case NextStep::rma: return {"rma", "take the card out of service, and ask the vendor for an RMA"};
     case NextStep::run_doctor: return {"run-doctor", "run 'gpuscope doctor' there, which tells a reset from an RMA"};
     case NextStep::check_slot: return {"check-slot", "check the slot, riser, cables and the BIOS's PCIe settings"};
+    case NextStep::check_nvlink:
+      return {"check-nvlink",
+              "read its links' errors with 'nvidia-smi nvlink -e', and reseat its bridge, or have its module and "
+              "baseboard checked"};
     case NextStep::check_cooling: return {"check-cooling", "check the fans, airflow and heat sinks"};
     case NextStep::set_power_limit: return {"set-power-limit", "set the limit with 'nvidia-smi -pl', or in the BMC"};
     case NextStep::check_clocks: return {"check-clocks", "reset any locked clocks, and compare the VBIOS"};
@@ -95,6 +99,11 @@ NextStepWords words_for(NextStep step) {
     case NextStep::test_again: return {"test-again", "test it again"};
   }
   return {};
+}
+
+std::string advice_for(const TestedGpu& gpu) {
+  const bool has_doctors_fix = gpu.outcome.next_step == NextStep::run_doctor && !gpu.health_fix.empty();
+  return has_doctors_fix ? gpu.health_fix : std::string(words_for(gpu.outcome.next_step).advice);
 }
 
 std::vector<const TestedGpu*> faulty_gpus(const TestedHost& host) {

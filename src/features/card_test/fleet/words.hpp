@@ -14,6 +14,8 @@ struct NextStepWords {
   std::string_view advice;
 };
 [[nodiscard]] NextStepWords words_for(NextStep step);
+/// Its next step in words.
+[[nodiscard]] std::string advice_for(const TestedGpu& gpu);
 
 /// Those of its GPUs that failed or are slow.
 [[nodiscard]] std::vector<const TestedGpu*> faulty_gpus(const TestedHost& host);

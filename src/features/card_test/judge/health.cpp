@@ -80,7 +80,7 @@ void compare_counters(const GpuTestReport& gpu, Remarks& remarks) {
     remarks.add(*after - *before >= too_many ? TestVerdict::fail : TestVerdict::pass,
                 counted(*after - *before, formatted("new {}", noun)));
   }
-  if (any_read && !any_rose) remarks.add(TestVerdict::pass, "no error counter rose");
+  if (any_read && !any_rose && gpu.errors.empty()) remarks.add(TestVerdict::pass, "no error counter rose");
 }
 
 }  // namespace
@@ -109,6 +109,7 @@ TestResult judge_health(const GpuTestReport& gpu) {
     const std::string after = health_text(*gpu.after);
     remarks.add(std::max(verdict_on_health(gpu.before), verdict_on_health(*gpu.after)),
                 before == after ? before + " before and after" : formatted("{} before, and {} after", before, after));
+    for (const TestProblem& error : gpu.errors) remarks.add(error.verdict, error.message);
     compare_counters(gpu, remarks);
   }
   for (const std::int64_t xid : gpu.xids) {
