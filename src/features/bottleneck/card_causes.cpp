@@ -56,7 +56,9 @@ std::string reason_of_idle(const Evidence& e) {
 std::string fix_of_idle(const Evidence& e) {
   if (!e.has_process) return "";
   if (e.host.is_stopped) return "fg, or kill -CONT.";
-  return "if it should be working, py-spy dump --pid PID shows what it waits for. If not, end it to free the GPU.";
+  return formatted(
+      "if it should be working, py-spy dump --pid {} shows what it waits for. If not, end it to free the GPU.",
+      pid_of(e));
 }
 
 std::ptrdiff_t working_tenants(const Evidence& e) {
@@ -111,7 +113,7 @@ std::string summary_of_unknown(const Evidence& e) {
 std::string reason_of_unknown(const Evidence& e) {
   if (e.gpu.seconds == 0) return "The GPU gave no reading of its utilization.";
   if (e.gpu.seconds < least_seconds) return "The job was seen on the GPU for less than a second.";
-  if (is_starved(e) && !e.host.is_seen) return "Only the job's threads could tell for what.";
+  if (is_starved(e) && !e.host.is_seen) return "What it waits for shows only in the job's threads.";
   if (e.gpu.has_gpm) return "The evidence fits more than one cause.";
   if (makes_no_progress(e.gpu)) return reason_of_stalled(e) + " Without GPM, a hang and a tiny kernel look alike.";
   if (is_starved(e)) return "The GPU waits for the host. Without GPM, the readings are too coarse to say for what.";
@@ -152,10 +154,14 @@ const CauseRecord stalled{
     .fit = fit_of_stalled,
     .summary = [](const Evidence&) -> std::string { return "looks busy and does nothing, as in a hang"; },
     .reason = reason_of_stalled,
-    .fix = [](const Evidence&) -> std::string {
-      return "check whether its log still moves. py-spy dump --pid PID shows where it waits; under NCCL, look for a "
-             "rank that has died or skipped a collective. A persistent kernel that waits for work looks the same.";
-    }};
+    .fix =
+        [](const Evidence& e) {
+          return formatted(
+              "check whether its log still moves. py-spy dump --pid {} shows where it waits; under NCCL, look "
+              "for a rank that has died or skipped a collective. A persistent kernel that waits for work "
+              "looks the same.",
+              pid_of(e));
+        }};
 
 const CauseRecord idle{.cause = Cause::idle,
                        .id = "idle",

@@ -6,6 +6,10 @@
 namespace gpuscope::bottleneck {
 namespace causes {
 
+std::string pid_of(const Evidence& evidence) {
+  return evidence.tenants.empty() ? "PID" : std::to_string(evidence.tenants.front().pid);
+}
+
 std::string percent(double share) { return formatted("{:.0f} %", share); }
 
 std::string rate(double bytes_per_second) {

@@ -53,6 +53,8 @@ inline constexpr double noticeable_gap = 8;
 /// Whether kernels run, and do nothing that a counter can see. Without GPM, a tiny kernel looks the same.
 [[nodiscard]] bool makes_no_progress(const GpuEvidence& gpu);
 
+/// The job's, for a command; "PID" if it is not known.
+[[nodiscard]] std::string pid_of(const Evidence& evidence);
 /// "84 %"
 [[nodiscard]] std::string percent(double share);
 /// "1.2 GB/s"

@@ -196,13 +196,14 @@ std::string reason_of_host_thread(const Evidence& e) {
   if (is_launch_bound(e))
     return formatted(
         "{}, and its kernels fill {} of the SMs: too many small launches, or a sync such as .item() in a loop.", thread,
-        percent(e.gpu.while_busy(e.gpu.sm)));
+        e.gpu.while_busy(e.gpu.sm) < 1 ? "under 1 %" : percent(e.gpu.while_busy(e.gpu.sm)));
   return thread + ", between kernels that fill the GPU: it loads data or computes on the CPU between steps.";
 }
 
 std::string fix_of_host_thread(const Evidence& e) {
   if (e.gpu.most_busy < 0.05)
-    return "check that the model and the data are on the GPU; py-spy top --pid PID shows what runs.";
+    return formatted("check that the model and the data are on the GPU; py-spy top --pid {} shows what runs.",
+                     pid_of(e));
   const std::string launches =
       "a larger batch, CUDA graphs (torch.compile with mode=\"reduce-overhead\", or jax.jit), and no .item() in the "
       "loop";
@@ -283,7 +284,7 @@ const CauseRecord host_thread{
     .word = "host",
     .phrase = "the job's own thread",
     .fit = fit_of_host_thread,
-    .summary = [](const Evidence& e) { return "waiting for its own thread " + idle_share(e); },
+    .summary = [](const Evidence& e) { return "CPU-bound, waiting for its own thread " + idle_share(e); },
     .reason = reason_of_host_thread,
     .fix = fix_of_host_thread};
 

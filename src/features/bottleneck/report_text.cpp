@@ -95,10 +95,13 @@ Tone tone_of_cause(Cause cause) {
   return cause == Cause::idle || cause == Cause::unknown ? Tone::plain : Tone::warning;
 }
 
-std::string gpu_text(const GpuBottleneck& gpu, bool is_brief, const Style& style) {
-  std::string text = formatted("{}: {}\n", style.paint(subject_of(gpu), Tone::strong),
-                               style.paint(gpu.summary, tone_of_cause(gpu.cause)));
-  if (is_brief) return text;
+std::string heading_of(const GpuBottleneck& gpu, const Style& style) {
+  return formatted("{}: {}", style.paint(subject_of(gpu), Tone::strong),
+                   style.paint(gpu.summary, tone_of_cause(gpu.cause)));
+}
+
+std::string gpu_text(const GpuBottleneck& gpu, const Style& style) {
+  std::string text = heading_of(gpu, style) + '\n';
   const auto add = [&](const std::string& sentence, Tone tone = Tone::plain) {
     if (!sentence.empty()) text += "  " + style.paint(wrapped(sentence, 2, style.width), tone) + '\n';
   };
@@ -120,10 +123,15 @@ std::string report_text(const BottleneckReport& report, const Style& style) {
   std::vector<const GpuBottleneck*> explained;
   for (const GpuBottleneck& gpu : report.gpus) {
     const bool is_empty = gpu.cause == Cause::idle && gpu.processes.empty();
-    const bool is_repeat = std::ranges::any_of(explained, [&](const GpuBottleneck* earlier) {
+    const auto same = std::ranges::find_if(explained, [&](const GpuBottleneck* earlier) {
       return earlier->cause == gpu.cause && earlier->alternatives == gpu.alternatives;
     });
-    text += gpu_text(gpu, report.gpus.size() > 2 && (is_empty || is_repeat), style);
+    if (report.gpus.size() <= 2 || (!is_empty && same == explained.end())) {
+      text += gpu_text(gpu, style);
+    } else {
+      const std::string see = is_empty ? "" : formatted(" (see {})", (*same)->gpu.label());
+      text += heading_of(gpu, style) + style.paint(see, Tone::faint) + '\n';
+    }
     if (!is_empty) explained.push_back(&gpu);
   }
   return text;

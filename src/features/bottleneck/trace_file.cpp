@@ -8,11 +8,11 @@
 #include "model/names.hpp"
 #include "os/files.hpp"
 #include "sources/recorded/snapshot.hpp"
+#include "sources/recorded/trace_mark.hpp"
 
 namespace gpuscope::bottleneck {
 namespace {
 
-constexpr std::string_view trace_mark = "gpuscope_trace";
 constexpr std::int64_t trace_version = 1;
 constexpr std::string_view subject_names[] = {"machine", "command", "block"};
 
@@ -246,9 +246,6 @@ Result<void> read_samples(std::string_view text, const Json& header, Trace& trac
   return {};
 }
 
-constexpr std::size_t mark_within = 64;
-bool starts_as_trace(std::string_view text) { return contains(text.substr(0, mark_within), trace_mark); }
-
 }  // namespace
 
 std::string trace_text(const Trace& trace) {
@@ -287,6 +284,6 @@ Result<Trace> load_trace(const std::string& path) {
   return trace;
 }
 
-bool is_trace_file(const std::string& path) { return starts_as_trace(os::read_start(path, mark_within)); }
+bool is_trace_file(const std::string& path) { return starts_as_trace(os::read_start(path, trace_mark_within)); }
 
 }  // namespace gpuscope::bottleneck

@@ -12,6 +12,7 @@
 #include "sources/recorded/pasted/scanner.hpp"
 #include "sources/recorded/pasted/words.hpp"
 #include "sources/recorded/snapshots_in_text.hpp"
+#include "sources/recorded/trace_mark.hpp"
 
 namespace gpuscope {
 namespace {
@@ -59,7 +60,9 @@ Result<std::string> shipped_snapshot(const std::string& name) {
     if (equal_ignoring_case(machine.name, name)) return std::string(machine.snapshot);
     names.push_back(machine.name);
   }
-  return bad_input("{} is neither a file nor a shipped machine{}", in_quotes(name), suggestion(name, names));
+  const bool is_pasted_text = std::ranges::count(name, ' ') >= 3;
+  return bad_input("{} is neither a file nor a shipped machine{}", in_quotes(name),
+                   is_pasted_text ? "; put text in a file, or pipe it to '--from -'" : suggestion(name, names));
 }
 
 // Snapshots and UTF-16 are read whole. A long text of any other kind is scanned as it comes, in little memory.
@@ -124,6 +127,7 @@ void complete_recorded_gpu(Gpu& gpu, const std::string& host, const FieldSet& wa
 Machines parse_recording(std::string bytes, const FieldSet& wanted, const Lists& lists) {
   const auto text = to_utf8(std::move(bytes));
   if (!text) return {failure(text.error())};
+  if (starts_as_trace(*text)) return {bad_input("it is a trace, which 'gpuscope bottleneck --replay' judges")};
   const auto parts = holds_snapshots(*text) ? split_by_host(*text) : std::vector<std::pair<std::string, std::string>>();
   if (parts.empty()) return parse_text(*text, wanted, lists);
   Machines machines;
