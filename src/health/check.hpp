@@ -87,4 +87,9 @@ inline constexpr const char* reboot_machine = "stop all jobs, and run 'sudo rebo
 [[nodiscard]] const char* recovery_fix(std::string_view action);
 [[nodiscard]] std::string fabric_manager_fix(std::string_view driver_version);
 
+/// For a GPU that has fallen off the bus.
+inline constexpr const char* revive_gpu =
+    "power-cycle the machine; if it happens again, reseat the card, check its power and cooling, and try the kernel "
+    "option pcie_aspm=off";
+
 }  // namespace gpuscope::health

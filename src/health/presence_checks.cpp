@@ -8,10 +8,6 @@ namespace {
 
 using enum Severity;
 
-constexpr std::string_view revive_gpu =
-    "read 'sudo dmesg | grep NVRM', and power-cycle the machine; if it happens again, reseat the card and check its "
-    "power and cooling";
-
 // The kernel shows a job or a container every card of the host, and gives it the nodes of only its own.
 bool is_withheld(const Card& card, const Installation& installation) {
   using enum DeviceNode::Access;
@@ -84,10 +80,13 @@ void check_answers(Report& report) {
                      connect_power);
           break;
         }
-        report.add(gpu, "gpu-lost", error, "is lost: it has fallen off the bus, or needs a reset",
-                   log_shows_it_off_the_bus(report.machine, gpu)
-                       ? std::string(revive_gpu)
-                       : formatted("try 'sudo nvidia-smi --gpu-reset -i {{gpu}}'. Otherwise {}", revive_gpu));
+        report.add(
+            gpu, "gpu-lost", error, "is lost: it has fallen off the bus, or needs a reset",
+            log_shows_it_off_the_bus(report.machine, gpu)
+                ? std::string(revive_gpu)
+                : formatted(
+                      "read 'sudo dmesg | grep NVRM', and try 'sudo nvidia-smi --gpu-reset -i {{gpu}}'. Otherwise {}",
+                      revive_gpu));
     }
   }
 }
@@ -106,7 +105,8 @@ void add_missing(Report& report, const Card& card) {
                                   card.bus_id, card.driver.empty() ? "no driver" : "the driver " + card.driver);
   const auto logged = logged_cause(*report.machine.installation, card.bus_id);
   if (logged) message += "; the kernel log says that " + logged->cause;
-  report.add("gpu-missing", severity, message, logged ? logged->fix : std::string(revive_gpu));
+  report.add("gpu-missing", severity, message,
+             logged ? logged->fix : formatted("read 'sudo dmesg | grep NVRM', and {}", revive_gpu));
   report.spare_gpus();
 }
 

@@ -7,9 +7,6 @@
 // The one place where findings become the field `health`.
 namespace gpuscope::health {
 
-/// The health of what an error or a warning concerns.
-[[nodiscard]] Health health_after(const Finding& finding);
-
 /// Whether its fields or its condition name `health` or `health.findings`.
 [[nodiscard]] bool is_wanted(const Request& request);
 

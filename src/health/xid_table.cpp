@@ -20,8 +20,7 @@ constexpr XidResponse hardware{
 constexpr XidResponse firmware{Severity::error,
                                "stop its jobs and run 'sudo nvidia-smi --gpu-reset -i {gpu}', or reboot; if it comes "
                                "back, update the driver, which holds that processor's firmware"};
-constexpr XidResponse detached{Severity::error,
-                               "reboot; if it comes back, check the card's power, cooling and seating"};
+constexpr XidResponse detached{Severity::error, revive_gpu};
 constexpr XidResponse unpowered{Severity::error, connect_power};
 constexpr XidResponse confidential{Severity::error, "restart the virtual machine"};
 

@@ -23,6 +23,10 @@ def recommend(*words, status=0, **options):
         ("--target 'RTX 5090' --driver 570.86 --pypi", "2.10.0", "12.8"),
         ("--target 'V100,RTX 5090' --driver 580", "2.10.0", "12.8"),
         ("--target T4 --driver 470", "2.7.1", "11.8"),
+        ("--target T4 --driver 470.xx", "2.7.1", "11.8"),
+        ("torch==2.4 --target T4 --driver 470", "2.4.1", "11.8"),
+        ("torch==2.1.* --target T4 --driver 470", "2.1.2", "11.8"),
+        ("torch==2.4.0 --target T4 --driver 470", "2.4.0", "11.8"),
         ("--target H100 --driver 580 --python 3.9", "2.8.0", "12.8"),
         ("--target 'RTX 5090' --driver 570.86 --platform windows", "2.11.0", "12.8"),
     ],
@@ -136,3 +140,37 @@ def test_a_bug_report_that_names_no_gpu_gets_no_guess(tmp_path):
 def test_doctors_fix_has_a_wheel_for_the_reports_python(tmp_path):
     (tmp_path / "issue.txt").write_text(f"torch 2.4.1+cu121 fails on my RTX 5090, with Python 3.9.18.\n{NO_KERNEL}")
     assert "torch==2.8.0" in gpuscope("doctor", "--from", tmp_path / "issue.txt", status=1).stdout
+
+
+@pytest.mark.parametrize(
+    ("words", "way_out"),
+    [("torch==2.4", "without the pin"), ("torch --platform win11 --pypi", "without --pypi")],
+)
+def test_a_pin_or_an_index_that_stands_in_the_way_is_named(words, way_out):
+    assert way_out in recommend(*words.split(), "--target=RTX 5090", status=1)["reason"]
+
+
+@pytest.mark.parametrize(
+    "message",
+    [
+        "Which torch do I install? It has a GTX 1080 Ti, driver 470.256.02, and Python 3.8.",
+        "My old GTX 1080 Ti has driver 470.256.02.\nPython 3.8.10",
+    ],
+)
+def test_a_question_needs_no_error_in_it(message):
+    answer = recommend("torch", "--from=-", input=message)
+    assert (answer["version"], answer["cuda"], "Python 3.8" in answer["reason"]) == ("2.4.1", "11.8", True)
+
+
+@pytest.mark.parametrize(
+    "story",
+    [
+        "I upgraded from a GTX 1080 to an RTX 5080",
+        "It worked fine on my NVIDIA GeForce GTX 1080, and now I have an RTX 5080",
+        "An RTX 5080 has replaced the old GTX 1080",
+    ],
+)
+def test_the_card_on_which_it_used_to_work_does_not_count(story):
+    report = f"{story}, with driver 575.57, and torch broke.\n{NO_KERNEL}"
+    assert "1080" not in recommend("torch", "--from=-", input=report)["reason"]
+    assert "pip install torch==" in gpuscope("doctor", "--from=-", input=report, status=1).stdout

@@ -128,11 +128,14 @@ Result<GivenDriver> parse_driver(const std::optional<std::string>& cuda, const s
     given.cuda = Version(version->part(0), version->part(1));
   }
   if (driver) {
-    const std::string text = lower(trim(*driver));
+    const std::string typed = lower(trim(*driver));
+    const std::string text =
+        typed.ends_with(".x") || typed.ends_with(".xx") ? typed.substr(0, typed.rfind('.')) : typed;
     given.release = Version::parse(text.starts_with('r') ? text.substr(1) : text);  // R535 is NVIDIA's own way.
     if (given.release && given.release->part(0) < 10 * first_driver_branch) given.cuda = cuda_of_driver(*given.release);
     if (!given.cuda) {
-      return bad_input("--driver: {} is not a driver's version from 346 on, such as 535.104", in_quotes(*driver));
+      return bad_input("--driver: {} is not a driver's version from 346 on, such as 535.104{}", in_quotes(*driver),
+                       given.release && given.release->part(0) < 20 ? "; --cuda takes a CUDA version" : "");
     }
   }
   return given;

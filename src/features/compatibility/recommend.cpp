@@ -9,7 +9,7 @@
 #include "model/cuda_releases.hpp"
 #include "model/installation.hpp"
 #include "model/names.hpp"
-#include "os/paths.hpp"
+#include "os/file_kind.hpp"
 #include "software/remedy_text.hpp"
 #include "software/replacement.hpp"
 
@@ -22,24 +22,37 @@ struct Wanted {
   software::Destination destination;
   std::vector<software::InstalledWheel> wheels;  ///< Those installed, and the companions that were named
   Installer installer;
-  std::vector<std::string> gpus;  ///< Their names
+  std::optional<Version> release;  ///< Of the framework, if it was pinned
+  std::optional<Version> driver;   ///< If it was given
+  std::vector<std::string> gpus;   ///< Their names
 
   [[nodiscard]] std::string gpu_names() const { return join(gpus, ", "); }
 };
 
+std::string hint_for_operand(const std::string& typed, const std::string& name) {
+  if (os::is_file(typed)) return "; a snapshot or a bug report goes after --from";
+  if (parse_integer(typed)) return "; a GPU's name with spaces needs quotes";
+  return suggestion(name, software::framework_names);
+}
+
 Result<void> take_packages(std::span<const std::string> names, Wanted& wanted) {
   std::optional<software::Framework> chosen;
   for (const std::string& typed : names) {
-    const std::string name = containers::canonical_package_name(trim(typed));
+    const std::size_t pin = typed.find("==");
+    const std::string name = containers::canonical_package_name(trim(typed.substr(0, pin)));
     const bool is_companion = software::is_companion(name);
     const auto framework = is_companion ? software::Framework::torch : software::framework_of(name);
     if (!framework) {
       return bad_input("{} is not torch, jax, cupy, tensorflow or onnxruntime{}", in_quotes(typed),
-                       suggestion(name, software::framework_names));
+                       hint_for_operand(typed, name));
     }
     if (chosen && chosen != framework) return bad_input("name one framework at a time");
     chosen = framework;
     if (is_companion) wanted.wheels.push_back({name, ""});
+    if (pin == std::string::npos) continue;
+    wanted.release = Version::parse(typed.substr(pin + 2, typed.find(".*") - pin - 2));
+    if (is_companion || !wanted.release)
+      return bad_input("{}: only the framework's release can be pinned, as in torch==2.4", in_quotes(typed));
   }
   if (!chosen) return bad_input("name a framework: torch, jax, cupy, tensorflow or onnxruntime");
   wanted.framework = *chosen;
@@ -106,11 +119,14 @@ Result<Wanted> wanted_by(const RecommendRequest& request) {
   const auto driver = parse_driver(request.cuda, request.driver);
   if (!driver) return failure(driver.error());
   wanted.destination.cuda = driver->cuda;
+  wanted.driver = driver->release;
   if (request.platform) {
+    const std::string name = lower(trim(*request.platform));
     const auto platform =
-        named<software::WheelPlatform>(lower(trim(*request.platform)), software::wheel_platform_names);
+        named<software::WheelPlatform>(name.starts_with("win") ? "windows" : name, software::wheel_platform_names);
     if (!platform) {
-      return bad_input("--platform: {} is not linux_x86_64, linux_aarch64 or windows", in_quotes(*request.platform));
+      return bad_input("--platform: {} is not linux_x86_64 (which WSL is too), linux_aarch64 or windows",
+                       in_quotes(*request.platform));
     }
     wanted.destination.platform = *platform;
   }
@@ -120,8 +136,14 @@ Result<Wanted> wanted_by(const RecommendRequest& request) {
   return wanted;
 }
 
-std::string driver_words(const software::Destination& destination) {
-  return destination.cuda ? "a driver for CUDA " + destination.cuda->text() : "a driver that is new enough";
+/// "L4 (sm_89) with driver 535 (CUDA 12.2), for Python 3.9 on Windows"
+std::string setting_words(const Wanted& wanted) {
+  const auto& [gpus, cuda, python, platform] = wanted.destination;
+  const std::string driver = wanted.driver ? formatted("driver {} (CUDA {})", wanted.driver->text(), cuda->text())
+                             : cuda        ? "a driver for CUDA " + cuda->text()
+                                           : "a driver that is new enough";
+  return formatted("{} with {}{}{}", wanted.gpu_names(), driver, python ? ", for Python " + python->text() : "",
+                   platform == software::WheelPlatform::windows ? ", on Windows" : "");
 }
 
 std::string why_none(const software::Obstacle& obstacle, const Wanted& wanted) {
@@ -129,8 +151,8 @@ std::string why_none(const software::Obstacle& obstacle, const Wanted& wanted) {
   const std::string_view name = software::name_of(wanted.framework);
   switch (obstacle.kind) {
     case Kind::driver:
-      return formatted("no build of {} runs on {} with {}: install {}", name, wanted.gpu_names(),
-                       driver_words(wanted.destination), driver_for_cuda(obstacle.cuda));
+      return formatted("no build of {} runs on {}: install {}", name, setting_words(wanted),
+                       driver_for_cuda(obstacle.cuda));
     case Kind::python:
       return formatted("no build of {} for {} has a wheel for Python {}: use Python {}", name, wanted.gpu_names(),
                        wanted.destination.python->text(), obstacle.python.text());
@@ -148,6 +170,17 @@ std::string why_none(const software::Obstacle& obstacle, const Wanted& wanted) {
   return formatted("{} is newer than every build of {} in gpuscope's table of {}; a later release may support it",
                    is_python ? "Python " + wanted.destination.python->text() : wanted.gpu_names(), name,
                    software::table_date());
+}
+
+/// Where the pin or --pypi is all that stands in the way.
+std::string why_only_another(const software::Build& other, const Wanted& wanted, bool pypi_only) {
+  return formatted("no known build of {}{}{} runs on {}; without {} the choice is {}",
+                   software::name_of(wanted.framework), wanted.release ? " " + wanted.release->text() : "",
+                   pypi_only ? " on PyPI" : "", setting_words(wanted),
+                   !wanted.release ? "--pypi"
+                   : pypi_only     ? "the pin and --pypi"
+                                   : "the pin",
+                   other.version.text());
 }
 
 /// Empty if the build is of the newest release.
@@ -169,18 +202,20 @@ std::string why_not_the_newest(const software::Build& chosen, const Wanted& want
 std::string why_this(const software::Build& build, const Wanted& wanted, std::span<const std::string> companions) {
   const software::Destination& destination = wanted.destination;
   const bool needs_jit = software::fit_of(build, destination) == software::Fit::jit;
-  std::string reason = formatted("{} {} for CUDA {} is the newest build that runs on {}{} with {}.",
-                                 software::name_of(build.framework), build.version.text(), build.cuda.text(),
-                                 wanted.gpu_names(), needs_jit ? ", after JIT," : "", driver_words(destination));
+  std::string reason =
+      formatted("{} {} for CUDA {} is the newest build{} that runs{} on {}.", software::name_of(build.framework),
+                build.version.text(), build.cuda.text(), wanted.release ? " of " + wanted.release->text() : "",
+                needs_jit ? ", after JIT," : "", setting_words(wanted));
   if (destination.cuda && *destination.cuda < build.cuda)
     reason += " CUDA's minor version compatibility lets it run on that driver.";
   if (!destination.cuda) {
-    reason += formatted(" It needs {}.", driver_for_cuda(software::least_driver_cuda(build, destination.gpus)));
+    reason += formatted(" It needs {}; --driver chooses for an older one.",
+                        driver_for_cuda(software::least_driver_cuda(build, destination.gpus)));
   }
   if (!destination.python) {
     reason += formatted(" It has wheels for Python {} to {}.", build.first_python.text(), build.last_python.text());
   }
-  reason += why_not_the_newest(build, wanted);
+  if (!wanted.release) reason += why_not_the_newest(build, wanted);
   if (software::cudnn_to_pin(build, destination)) reason += " A newer cuDNN would not run there.";
   for (const std::string& name : companions) {
     if (!build.companion(name)) reason += formatted(" No release of {} is known to match it.", name);
@@ -204,7 +239,13 @@ Result<Recommendation> find_recommendation(std::span<const Machine> machines, co
                         .table_date = std::string(software::table_date())};
   auto preferences = software::preferences_beside(wanted->wheels, wanted->framework, wanted->destination.platform);
   preferences.pypi_only = request.pypi_only;
+  preferences.only_release = wanted->release;
   const auto build = software::choose_build(wanted->framework, wanted->destination, preferences);
+  if (const auto other = build ? std::nullopt : software::choose_build(wanted->framework, wanted->destination)) {
+    answer.verdict = Verdict::fails;
+    answer.reason = why_only_another(*other, *wanted, request.pypi_only);
+    return answer;
+  }
   if (!build) {
     const auto obstacle = software::obstacle_to(wanted->framework, wanted->destination, request.pypi_only);
     answer.verdict = obstacle.kind == software::Obstacle::Kind::table_too_old ? Verdict::unknown : Verdict::fails;

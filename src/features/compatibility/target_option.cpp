@@ -27,6 +27,9 @@ LoadedMachines load_machines_or_offer_targets(const Arguments& arguments, Reques
     if (kind == ErrorKind::no_driver || kind == ErrorKind::no_gpu) {
       failure.error.message += "; --target names a GPU that is elsewhere";
     }
+    const auto is_model = [](const std::string& name) { return machine_for_target_list(name).has_value(); };
+    if (kind == ErrorKind::bad_input && std::ranges::any_of(arguments.values(gpu_option), is_model))
+      failure.error.message += "; --target takes a model's name";
     throw;
   }
 }

@@ -70,8 +70,10 @@ void Case::add_cards() {
       add(gpu.get<"name">().value_or(gpu.label()), Capability::of(*capability));
   }
   if (!cards_.empty()) return;
+  // One on which it worked before is meant only if no other is named.
+  const Sign named = has(Sign::gpu) || has(Sign::gpu_capability) ? Sign::gpu : Sign::former_gpu;
   for (const Clue& clue : clues_) {
-    if (const auto capability = clue.sign == Sign::gpu ? parse_capability(clue.value) : std::nullopt)
+    if (const auto capability = clue.sign == named ? parse_capability(clue.value) : std::nullopt)
       add(clue.subject, *capability);
   }
   for (const Clue& clue : clues_) {

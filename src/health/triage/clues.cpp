@@ -172,13 +172,18 @@ void add_clue(std::vector<Clue>& clues, Clue clue) {
 }
 
 bool makes_a_case(std::span<const Clue> clues) {
-  return std::ranges::any_of(clues, [](const Clue& clue) {
-    return is_symptom(clue.sign) || (clue.sign == Sign::package && software::framework_of(clue.subject));
+  // Someone who asks what to install has no error yet, and names a GPU beside a framework or a Python.
+  const bool names_gpu = contains(clues, Sign::gpu, &Clue::sign) || contains(clues, Sign::former_gpu, &Clue::sign);
+  return std::ranges::any_of(clues, [&](const Clue& clue) {
+    if (clue.sign == Sign::reporter) return names_gpu && software::framework_of(clue.subject);
+    if (clue.sign == Sign::package)
+      return software::framework_of(clue.subject) || (names_gpu && clue.subject == "python");
+    return is_symptom(clue.sign);
   });
 }
 
 Clue redacted(Clue clue) {
-  constexpr Sign from_tables[] = {Sign::package,  Sign::gpu,          Sign::reporter,
+  constexpr Sign from_tables[] = {Sign::package,  Sign::gpu,          Sign::former_gpu,   Sign::reporter,
                                   Sign::cpu_only, Sign::other_status, Sign::memory_figure};
   const auto keep_if = [](bool is_public, std::string& text) {
     const bool is_number = text.find_first_not_of("0123456789. ") == std::string::npos;

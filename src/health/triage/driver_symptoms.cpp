@@ -1,6 +1,7 @@
 // The kernel module, NVML's start and the hardware. The fixes follow the driver's README and the manuals of DKMS and of
 // the Fabric Manager.
 #include "base/text.hpp"
+#include "health/check.hpp"
 #include "health/startup.hpp"
 #include "health/triage/symptom.hpp"
 #include "health/xid_table.hpp"
@@ -215,7 +216,7 @@ constexpr Symptom driver_symptom_table[] = {
   {.sign = Sign::xid, .phrases = "xid {v}|xid error {v}|xid: {v}", .refine = explain_xid, .finding = "xid", .is_consequence = true},
   {.sign = Sign::gpu_lost, .phrases = "fallen off the bus|falls off the bus|fell off the bus|falling off the bus",
    .cause = "a GPU has fallen off the PCIe bus, which comes from its power supply, heat, a riser or PCIe power management",
-   .fix = "reboot; if it comes back, check the card's power, cooling and seating, and try the kernel option pcie_aspm=off",
+   .fix = health::revive_gpu,
    .finding = "gpu-lost", .is_consequence = true},
   {.sign = Sign::wrong_results, .phrases = "gpu {}: faulty",
    .cause = "GPU {0} computed wrong results under gpu-burn", .fix = "confirm it with 'gpuscope test', undo any overclock, and RMA the card"},

@@ -83,6 +83,17 @@ void read_version(const Line& line, std::size_t at, std::vector<Clue>& clues) {
   add_clue(clues, {Sign::package, std::move(package), full_version(rest, *version)});
 }
 
+/// By the words before its name, as in "I upgraded from a" or "it worked on my".
+bool is_former_gpu(std::string_view before) {
+  constexpr std::string_view between[] = {"a",       "an",    "my",   "the",  "our", "nvidia",
+                                          "geforce", "tesla", "fine", "well", "on",  "with"};
+  constexpr std::string_view telling[] = {"from",     "old",       "older",  "previous",
+                                          "replaced", "replacing", "worked", "works"};
+  auto words = split(trim(before), ' ');
+  while (!words.empty() && contains(between, words.back())) words.pop_back();
+  return !words.empty() && contains(telling, words.back());
+}
+
 // "RTX 3090", "rtx3080", "Tesla T4" or "A100". A short name such as L2 or P6 counts only after its brand.
 void read_gpu_name(const Line& line, std::size_t at, std::vector<Clue>& clues) {
   const std::string_view rest = std::string_view(line.small).substr(at, 40);
@@ -114,7 +125,8 @@ void read_gpu_name(const Line& line, std::size_t at, std::vector<Clue>& clues) {
     if (capability) {
       const std::string_view next = leading_word(trim(std::string_view(name).substr(words.size())));
       words += next == "ti" ? " Ti" : next == "super" ? " SUPER" : "";
-      return add_clue(clues, {Sign::gpu, words, capability->version().text()});
+      return add_clue(clues, {is_former_gpu(text_before(line.small, at, 40)) ? Sign::former_gpu : Sign::gpu, words,
+                              capability->version().text()});
     }
     if (!has_any_of(words, "RTX|GTX|TESLA|QUADRO|TITAN|GT") || std::ranges::count(words, ' ') >= 3) return;
   }

@@ -297,7 +297,7 @@ constexpr Symptom runtime_symptom_table[] = {
               "is_available()=false|is_available() = false|is_available()*returns false|is_available()*return false|"
               "is_available()*returning false|is_available()*returned false|is_available()*is false|is_available()*gives false|"
               "cuda available: false|cuda_available: false|torch is not able to use gpu|cuda is not available|"
-              "cuda unavailable|no compatible gpus were discovered|no gpu detected|no gpus found|could not find cuda drivers|"
+              "cuda isn't available|cuda not available|cuda unavailable|no compatible gpus were discovered|no gpu detected|no gpus found|could not find cuda drivers|"
               "can't initialize nvml|only use cpu|only uses cpu|cuda disabled (no|"
               "falling back to cpu|falls back to cpu|runs on cpu instead|using cpu instead|cpu instead of gpu|cpu instead of the gpu|"
               "no cuda runtime is found|"

@@ -4,6 +4,7 @@
 // The software, the setting, and what the author has tried. None of these is an error.
 GPUSCOPE_SIGN(package)
 GPUSCOPE_SIGN(gpu)
+GPUSCOPE_SIGN(former_gpu)
 GPUSCOPE_SIGN(gpu_capability)
 GPUSCOPE_SIGN(other_vendor)
 GPUSCOPE_SIGN(library_path)
