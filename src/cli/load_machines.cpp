@@ -21,7 +21,8 @@ System open_system(const Arguments& arguments) {
 
 std::string why_no_gpus(const Machine& text) {
   if (!triage::Case(text).cards().empty())
-    return "it has no output of nvidia-smi, and names a GPU only in its text, which 'doctor' and 'recommend' go by";
+    return "the report has no output of nvidia-smi, and names a GPU only in its text, which 'doctor' and 'recommend' "
+           "go by";
   return formatted("it is only {}, which does not say what GPUs there are; 'gpuscope doctor --from' reads it",
                    text.installation->log ? "a kernel log" : "a program's error or other text");
 }

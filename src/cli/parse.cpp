@@ -14,14 +14,13 @@ namespace {
 
 // CLI11 gives a flag this value when the user wrote none.
 constexpr std::string_view bare_flag = "true";
+constexpr std::string_view replay_name = "--replay";
 
 CLI::Option* declare(CLI::App& parser, const Option& option) {
   const std::string names(option.names);
   if (option.takes == Option::Takes::optional_value) return parser.add_flag(names);
   if (option.value.empty()) return parser.add_flag(names)->disable_flag_override();
-  const auto policy =
-      option.takes == Option::Takes::many ? CLI::MultiOptionPolicy::TakeAll : CLI::MultiOptionPolicy::Throw;
-  return parser.add_option(names)->allow_extra_args(false)->multi_option_policy(policy);
+  return parser.add_option(names)->allow_extra_args(false)->multi_option_policy(CLI::MultiOptionPolicy::TakeAll);
 }
 
 void refuse_unknown_option(const Command& command, std::string_view word) {
@@ -34,7 +33,8 @@ void refuse_unknown_option(const Command& command, std::string_view word) {
     fail(bad_input("'{}' needs the live machine, so it has no {}; 'gpuscope sim' simulates a recorded one",
                    command.name, name));
   }
-  const std::string hint = suggestion(name, names);
+  const bool means_replay = name == from_option.long_name() && contains(names, replay_name);
+  const std::string hint = means_replay ? "; --replay reads what it has saved" : suggestion(name, names);
   fail(bad_input("'{}' has no option {}{}", command.name, in_quotes(name),
                  hint.empty() ? formatted("; see 'gpuscope {} --help'", command.name) : hint));
 }
@@ -48,10 +48,18 @@ std::optional<std::string> likely_slip(const Command& command, const Arguments& 
   const bool is_command =
       std::ranges::any_of(commands(), [&](const Command* other) { return split(other->name, ' ').front() == word; });
   if (is_command && &command == commands().front()) return "the command comes first, and its options after it";
-  const auto options = command.all_options();
-  const bool takes_from = contains(options, from_option.names, &Option::names);
-  if (std::error_code error; takes_from && std::filesystem::exists(os::path_of(word), error))
-    return "a snapshot or a bug report goes after --from, and 'gpuscope check' takes programs and environments";
+  if (std::error_code error; !std::filesystem::exists(os::path_of(word), error)) return std::nullopt;
+  for (const Option& option : command.all_options()) {
+    const bool is_from = option.names == from_option.names;
+    if (!is_from && option.long_name() != replay_name) continue;
+    if (arguments.has(option)) {  // As after a wildcard
+      return formatted("{} takes one file{}", option.long_name(),
+                       option.takes == Option::Takes::many ? " or folder, and can be repeated" : "");
+    }
+    return is_from
+               ? "a snapshot or a bug report goes after --from, and 'gpuscope check' takes programs and environments"
+               : "a file that was saved with -o goes after --replay";
+  }
   return std::nullopt;
 }
 

@@ -6,6 +6,7 @@
 
 namespace gpuscope::os {
 
+[[nodiscard]] bool is_terminal(std::FILE* stream);
 /// Nothing if the stream is not a terminal.
 [[nodiscard]] std::optional<std::size_t> terminal_width(std::FILE* stream);
 /// Keeps Windows from rewriting line ends.

@@ -4,6 +4,7 @@
 #include "features/doctor/report.hpp"
 #include "features/doctor/spreads.hpp"
 #include "os/files.hpp"
+#include "os/terminal.hpp"
 
 namespace gpuscope::cli {
 namespace {
@@ -23,6 +24,8 @@ int run_doctor(const Arguments& arguments) {
                               .expected = {arguments.integer(expect_gpus_option, 0, most_gpus)},
                               .launch = arguments.has(launch_option)};
   const bool live = !arguments.has(from_option);
+  if (live && os::is_terminal(stderr) && !os::is_terminal(stdin))
+    warn("this examines the machine that it runs on; '--from -' reads a report from standard input");
   LoadedMachines loaded;
   if (!live)
     loaded = load_recordings(arguments.values(from_option), must(doctor_request(options)), options_of(arguments));

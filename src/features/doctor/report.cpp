@@ -82,10 +82,13 @@ std::string card_identity(const Finding& finding) {
 }
 
 std::string quoted_line(const Finding& finding, const Style& style) {
-  constexpr std::size_t longest = 200;
-  if (finding.log_line.empty()) return "";
-  const std::string line =
-      printable(finding.log_line.substr(0, longest)) + (finding.log_line.size() > longest ? "..." : "");
+  // The error's own name is as often at the end of a line as at its start.
+  constexpr std::size_t kept = 100;
+  const std::string& whole = finding.log_line;
+  if (whole.empty()) return "";
+  const std::string line = whole.size() <= 2 * kept + 20 ? printable(whole)
+                                                         : formatted("{} ... {}", printable(whole.substr(0, kept)),
+                                                                     printable(whole.substr(whole.size() - kept)));
   return formatted("  {}\n", style.paint("> " + line, Tone::faint));
 }
 

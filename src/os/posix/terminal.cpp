@@ -1,8 +1,11 @@
 #include "os/terminal.hpp"
 
 #include <sys/ioctl.h>
+#include <unistd.h>
 
 namespace gpuscope::os {
+
+bool is_terminal(std::FILE* stream) { return isatty(fileno(stream)) != 0; }
 
 std::optional<std::size_t> terminal_width(std::FILE* stream) {
   winsize size{};

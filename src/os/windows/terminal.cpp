@@ -6,6 +6,8 @@
 
 namespace gpuscope::os {
 
+bool is_terminal(std::FILE* stream) { return _isatty(_fileno(stream)) != 0; }
+
 std::optional<std::size_t> terminal_width(std::FILE* stream) {
   CONSOLE_SCREEN_BUFFER_INFO screen{};
   auto* handle = reinterpret_cast<HANDLE>(_get_osfhandle(_fileno(stream)));
