@@ -4,6 +4,7 @@
 #include <gpuscope/architecture.hpp>
 
 #include "base/text.hpp"
+#include "formats/containers/manifest.hpp"
 #include "model/cuda_releases.hpp"
 #include "software/code_fit.hpp"
 
@@ -199,8 +200,7 @@ std::optional<Build> choose_build(Framework framework, const Destination& destin
   };
   std::vector<Build> builds = builds_of(framework, destination.platform);
   std::erase_if(builds, [&](const Build& build) {
-    const auto& only = preferences.only_release;
-    if (only && !(build.version.text() + '.').starts_with(only->text() + '.')) return true;
+    if (!containers::Requirement{.versions = preferences.pin}.allows(build.version.text())) return true;
     return (preferences.pypi_only && !build.index.empty()) || fit_of(build, destination) > Fit::jit;
   });
   if (builds.empty()) return std::nullopt;

@@ -88,7 +88,7 @@ struct Preferences {
   std::vector<std::string> companions;  ///< That should have a release to match the build
   std::optional<Version> version;       ///< The installed release, which other packages may require
   bool pypi_only = false;
-  std::optional<Version> only_release{};  ///< As "2.4", which takes any patch, or "2.4.1"
+  std::string pin{};  ///< As in a requirement: "==2.4.*" or ">=2.3,<2.6"
 };
 
 /// The newest build with machine code for every GPU, or else the newest that the driver can compile for them.

@@ -192,3 +192,8 @@ def test_a_job_that_restarts_does_not_share_the_gpu_with_itself(tmp_path):
     [gpu] = trace.judge(tmp_path)
     assert (gpu["cause"], [process["pid"] for process in gpu["processes"]]) == ("compute", [77, trace.pid])
     assert "took its place" in gpu["notes"][0]
+
+
+def test_a_jax_job_is_not_given_pytorchs_calls(tmp_path):
+    [gpu] = Trace("jax_fp32").judge(tmp_path)
+    assert ("jax" in gpu["fix"], "torch" in gpu["fix"]) == (True, False)

@@ -278,3 +278,10 @@ def test_a_fault_of_the_machine_is_spelled_out_once():
     text = gpuscope("test", sim="h100x8", faults=["fabric-manager"], status=1).stdout
     assert text.count("the same as GPU") >= 6  # The first to be asked for a peer copy has another reason for that.
     assert text.count("enable --now nvidia-fabricmanager") == 1
+
+
+def test_a_missing_card_is_not_blamed_on_another(tmp_path):
+    report = run("--expect-gpus=8", sim="h100x8", faults=["gpu-missing:4"], verdict="fail")
+    (host,) = judged([report], "--html", tmp_path / "page.html", verdict="fail")
+    assert "the machine is not as required: count is 7" in host["reason"]
+    assert "power-cycle" in (tmp_path / "page.html").read_text()

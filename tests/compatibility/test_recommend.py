@@ -24,9 +24,9 @@ def recommend(*words, status=0, **options):
         ("--target 'V100,RTX 5090' --driver 580", "2.10.0", "12.8"),
         ("--target T4 --driver 470", "2.7.1", "11.8"),
         ("--target T4 --driver 470.xx", "2.7.1", "11.8"),
-        ("torch==2.4 --target T4 --driver 470", "2.4.1", "11.8"),
+        ("torch>=2.3,<2.5 --target T4 --driver 470", "2.4.1", "11.8"),
         ("torch==2.1.* --target T4 --driver 470", "2.1.2", "11.8"),
-        ("torch==2.4.0 --target T4 --driver 470", "2.4.0", "11.8"),
+        ("torch==2.4 --target T4 --driver 470", "2.4.0", "11.8"),
         ("--target H100 --driver 580 --python 3.9", "2.8.0", "12.8"),
         ("--target 'RTX 5090' --driver 570.86 --platform windows", "2.11.0", "12.8"),
     ],
@@ -174,3 +174,26 @@ def test_the_card_on_which_it_used_to_work_does_not_count(story):
     report = f"{story}, with driver 575.57, and torch broke.\n{NO_KERNEL}"
     assert "1080" not in recommend("torch", "--from=-", input=report)["reason"]
     assert "pip install torch==" in gpuscope("doctor", "--from=-", input=report, status=1).stdout
+
+
+def test_a_pin_that_has_no_wheel_for_the_python_says_so():
+    assert "Python 3.8 to 3.11" in recommend("torch==2.1.2", "--target=L4", "--python=3.12", status=1)["reason"]
+
+
+@pytest.mark.parametrize(
+    ("message", "named"),
+    [
+        ("name, driver_version\nNVIDIA A100-SXM4-80GB, 535.183.01\n", "A100-SXM4-80GB"),
+        ("I have an RTX 4090, nvidia-smi says CUDA Version: 12.4. python 3.12", "RTX 4090"),
+        ("I have a 4090, driver 550.120, python 3.11", "RTX 4090"),
+        ("two 1080 Tis, driver 535.183.01, python 3.11", "GTX 1080 Ti ("),
+        ("torch for two A100s? nvidia-smi shows CUDA 12.2", "A100 ("),
+    ],
+)
+def test_the_driver_counts_however_a_message_gives_it(message, named):
+    answer = recommend("torch", "--from=-", input=message)
+    assert (answer["version"], answer["cuda"], named in answer["reason"]) == ("2.14.1", "12.6", True)
+
+
+def test_a_grace_hopper_is_an_arm_machine():
+    assert "on Arm" in recommend("torch", "--from=-", input="Which torch for our GH200?")["reason"]

@@ -86,7 +86,7 @@ struct HostEvidence {
   /// The share of the GPU's idle time in which it ran, if it spins while it waits for the GPU, and if it sleeps.
   double launcher_in_gaps_least = unmeasured;
   double launcher_in_gaps_most = unmeasured;
-  bool sleeps_on_gpu = false;      ///< XLA does. CUDA's default, which the other frameworks keep, is to spin
+  bool uses_xla = false;           ///< It then sleeps while it waits for the GPU, where other frameworks spin
   bool pins_memory = false;        ///< PyTorch's loader does it for the job
   double helper_cpu = unmeasured;  ///< The process's other threads
   int busy_helpers = 0;

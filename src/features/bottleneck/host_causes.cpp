@@ -27,7 +27,7 @@ std::string idle_share(const Evidence& e) { return percent(e.other_gap) + " of t
 std::string cpus_text(double cpus) { return cpus == 1 ? "1 CPU" : formatted("{:g} CPUs", std::round(cpus * 10) / 10); }
 
 double launcher_in_gaps(const HostEvidence& host) {
-  return host.sleeps_on_gpu ? host.launcher_in_gaps_most : host.launcher_in_gaps_least;
+  return host.uses_xla ? host.launcher_in_gaps_most : host.launcher_in_gaps_least;
 }
 
 bool children_run_flat_out(const HostEvidence& host) { return host.worker_duty >= 0.6 && host.worker_cpu >= 0.5; }

@@ -83,7 +83,7 @@ void add_own_threads(HostEvidence& host, std::span<const Moment> moments, bool i
   host.launcher_cpu = mean_of(moments, [](const Moment& moment) { return launching_cpu(moment.job->own); });
   // A main thread that does too little for all those kernels has left the GPU to another, as in a server.
   const double busy = mean_of(moments, [](const Moment& moment) { return moment.busy; });
-  const bool main_launches = host.launcher_cpu >= std::max(least_working_cpu / 3, host.sleeps_on_gpu ? 0 : 0.08 * busy);
+  const bool main_launches = host.launcher_cpu >= std::max(least_working_cpu / 3, host.uses_xla ? 0 : 0.08 * busy);
   if (!main_launches) host.launcher_cpu = own_cpu;
   host.helper_cpu = std::max(own_cpu - host.launcher_cpu, 0.0);
   host.main_thread_wait = mean_of(moments, [](const Moment& moment) { return moment.job->own.threads.front().wait; });
@@ -182,7 +182,7 @@ HostEvidence host_evidence(const Trace& trace, std::size_t unit, const Stretch& 
   const ProcessSample& last = moments.back().job->own;
   host.is_stopped = last.threads.front().state == 'T' || last.threads.front().state == 't';
   const auto traced = trace.processes.find(last.pid);
-  host.sleeps_on_gpu = traced != trace.processes.end() && traced->second.uses_xla;
+  host.uses_xla = traced != trace.processes.end() && traced->second.uses_xla;
   add_own_threads(host, moments, is_weighted);
   add_workers(host, moments);
   add_cpus(host, moments, trace);

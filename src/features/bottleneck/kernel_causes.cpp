@@ -144,7 +144,9 @@ const CauseRecord no_tensor_cores{
           return formatted("The FP32 pipe is {} busy, and the tensor cores {}.", percent(e.gpu.while_busy(e.gpu.fp32)),
                            percent(e.gpu.while_busy(e.gpu.tensor)));
         },
-    .fix = [](const Evidence&) -> std::string {
+    .fix = [](const Evidence& e) -> std::string {
+      if (e.host.uses_xla)
+        return "if the work is matrix products, bfloat16 arrays, or a jax_default_matmul_precision below \"highest\".";
       return "if the work is matrix products, BF16 (torch.autocast) or TF32 "
              "(torch.set_float32_matmul_precision(\"high\")).";
     }};

@@ -80,12 +80,18 @@ std::optional<std::string> unmet_requirement(const Machine& machine, std::span<c
   if (rows.empty()) return "no GPU is selected";
   std::set<std::int64_t> indexes;
   for (const Gpu& row : rows) indexes.insert(row.get<"index">().value_or(0));
-  for (const Gpu& row : rows) {
+  const auto outcome_for = [&](const Gpu& row) {
     Gpu gpu = with_readings_of_board(machine, row);
     gpu.set(field("count"), std::ssize(indexes));
-    const auto outcome = required.test(gpu);
+    return required.test(gpu);
+  };
+  for (const Gpu& gpu : rows) {
+    const auto outcome = outcome_for(gpu);
     if (outcome.met()) continue;
-    std::string text = formatted("{} is not as required: {}", gpu.label(), join(outcome.shortfalls, "; "));
+    const bool is_of_all =
+        std::ranges::all_of(rows, [&](const Gpu& row) { return outcome_for(row).shortfalls == outcome.shortfalls; });
+    std::string text =
+        formatted("{} is not as required: {}", is_of_all ? "the machine" : gpu.label(), join(outcome.shortfalls, "; "));
     if (indexes.size() < machine.gpus.size()) {
       text += formatted(", with {} of the machine's {} selected", indexes.size(), counted(machine.gpus.size(), "GPU"));
     }

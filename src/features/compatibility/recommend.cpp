@@ -22,9 +22,9 @@ struct Wanted {
   software::Destination destination;
   std::vector<software::InstalledWheel> wheels;  ///< Those installed, and the companions that were named
   Installer installer;
-  std::optional<Version> release;  ///< Of the framework, if it was pinned
-  std::optional<Version> driver;   ///< If it was given
-  std::vector<std::string> gpus;   ///< Their names
+  std::string pin;                ///< Of the framework, as "==2.4.*"
+  std::optional<Version> driver;  ///< If it was given
+  std::vector<std::string> gpus;  ///< Their names
 
   [[nodiscard]] std::string gpu_names() const { return join(gpus, ", "); }
 };
@@ -35,10 +35,17 @@ std::string hint_for_operand(const std::string& typed, const std::string& name) 
   return suggestion(name, software::framework_names);
 }
 
+bool is_pin(std::string_view clause) {
+  constexpr std::string_view relations[] = {"==", "!=", "~=", "<", "<=", ">", ">="};
+  const std::string_view relation = clause.substr(0, clause.find_first_not_of("<>=!~"));
+  if (clause.ends_with(".*")) clause.remove_suffix(2);
+  return contains(relations, relation) && Version::parse(clause.substr(relation.size()));
+}
+
 Result<void> take_packages(std::span<const std::string> names, Wanted& wanted) {
   std::optional<software::Framework> chosen;
   for (const std::string& typed : names) {
-    const std::size_t pin = typed.find("==");
+    const std::size_t pin = typed.find_first_of("<>=!~");
     const std::string name = containers::canonical_package_name(trim(typed.substr(0, pin)));
     const bool is_companion = software::is_companion(name);
     const auto framework = is_companion ? software::Framework::torch : software::framework_of(name);
@@ -50,9 +57,11 @@ Result<void> take_packages(std::span<const std::string> names, Wanted& wanted) {
     chosen = framework;
     if (is_companion) wanted.wheels.push_back({name, ""});
     if (pin == std::string::npos) continue;
-    wanted.release = Version::parse(typed.substr(pin + 2, typed.find(".*") - pin - 2));
-    if (is_companion || !wanted.release)
-      return bad_input("{}: only the framework's release can be pinned, as in torch==2.4", in_quotes(typed));
+    wanted.pin = typed.substr(pin);
+    std::erase(wanted.pin, ' ');
+    if (is_companion || !std::ranges::all_of(split(wanted.pin, ','), is_pin))
+      return bad_input("{}: only the framework's release can be pinned, as in torch==2.4.1 or 'torch<2.6'",
+                       in_quotes(typed));
   }
   if (!chosen) return bad_input("name a framework: torch, jax, cupy, tensorflow or onnxruntime");
   wanted.framework = *chosen;
@@ -84,7 +93,7 @@ void take_report(const Machine& machine, const RecommendRequest& request, Wanted
   const triage::Case report(machine);
   const software::Destination reported = report.destination();
   software::Destination& destination = wanted.destination;
-  if (!request.platform && reported.platform == software::WheelPlatform::windows)
+  if (!request.platform && reported.platform != software::WheelPlatform::linux_x86_64)
     destination.platform = reported.platform;
   if (!destination.python) destination.python = reported.python;
   if (!destination.cuda) destination.cuda = reported.cuda;
@@ -138,12 +147,13 @@ Result<Wanted> wanted_by(const RecommendRequest& request) {
 
 /// "L4 (sm_89) with driver 535 (CUDA 12.2), for Python 3.9 on Windows"
 std::string setting_words(const Wanted& wanted) {
+  constexpr std::string_view systems[] = {"", ", on Arm", ", on Windows"};
   const auto& [gpus, cuda, python, platform] = wanted.destination;
   const std::string driver = wanted.driver ? formatted("driver {} (CUDA {})", wanted.driver->text(), cuda->text())
                              : cuda        ? "a driver for CUDA " + cuda->text()
-                                           : "a driver that is new enough";
+                                           : "a driver whose version is not known";
   return formatted("{} with {}{}{}", wanted.gpu_names(), driver, python ? ", for Python " + python->text() : "",
-                   platform == software::WheelPlatform::windows ? ", on Windows" : "");
+                   name_of(platform, systems));
 }
 
 std::string why_none(const software::Obstacle& obstacle, const Wanted& wanted) {
@@ -173,14 +183,18 @@ std::string why_none(const software::Obstacle& obstacle, const Wanted& wanted) {
 }
 
 /// Where the pin or --pypi is all that stands in the way.
-std::string why_only_another(const software::Build& other, const Wanted& wanted, bool pypi_only) {
-  return formatted("no known build of {}{}{} runs on {}; without {} the choice is {}",
-                   software::name_of(wanted.framework), wanted.release ? " " + wanted.release->text() : "",
-                   pypi_only ? " on PyPI" : "", setting_words(wanted),
-                   !wanted.release ? "--pypi"
-                   : pypi_only     ? "the pin and --pypi"
-                                   : "the pin",
-                   other.version.text());
+std::string why_only_another(const software::Build& other, const Wanted& wanted, const software::Preferences& limits) {
+  const std::string asked =
+      formatted("{}{}{}", software::name_of(wanted.framework), wanted.pin, limits.pypi_only ? " on PyPI" : "");
+  const std::string_view limit = wanted.pin.empty() ? "--pypi" : limits.pypi_only ? "the pin and --pypi" : "the pin";
+  software::Destination any_python = wanted.destination;
+  any_python.python.reset();
+  const auto build = software::choose_build(wanted.framework, any_python, limits);
+  return formatted("{}; without {} the choice is {}",
+                   build ? formatted("{} has wheels for Python {} to {} only", asked, build->first_python.text(),
+                                     build->last_python.text())
+                         : formatted("no known build of {} runs on {}", asked, setting_words(wanted)),
+                   limit, other.version.text());
 }
 
 /// Empty if the build is of the newest release.
@@ -204,7 +218,7 @@ std::string why_this(const software::Build& build, const Wanted& wanted, std::sp
   const bool needs_jit = software::fit_of(build, destination) == software::Fit::jit;
   std::string reason =
       formatted("{} {} for CUDA {} is the newest build{} that runs{} on {}.", software::name_of(build.framework),
-                build.version.text(), build.cuda.text(), wanted.release ? " of " + wanted.release->text() : "",
+                build.version.text(), build.cuda.text(), wanted.pin.empty() ? "" : " within the pin",
                 needs_jit ? ", after JIT," : "", setting_words(wanted));
   if (destination.cuda && *destination.cuda < build.cuda)
     reason += " CUDA's minor version compatibility lets it run on that driver.";
@@ -215,7 +229,7 @@ std::string why_this(const software::Build& build, const Wanted& wanted, std::sp
   if (!destination.python) {
     reason += formatted(" It has wheels for Python {} to {}.", build.first_python.text(), build.last_python.text());
   }
-  if (!wanted.release) reason += why_not_the_newest(build, wanted);
+  if (wanted.pin.empty()) reason += why_not_the_newest(build, wanted);
   if (software::cudnn_to_pin(build, destination)) reason += " A newer cuDNN would not run there.";
   for (const std::string& name : companions) {
     if (!build.companion(name)) reason += formatted(" No release of {} is known to match it.", name);
@@ -239,11 +253,11 @@ Result<Recommendation> find_recommendation(std::span<const Machine> machines, co
                         .table_date = std::string(software::table_date())};
   auto preferences = software::preferences_beside(wanted->wheels, wanted->framework, wanted->destination.platform);
   preferences.pypi_only = request.pypi_only;
-  preferences.only_release = wanted->release;
+  preferences.pin = wanted->pin;
   const auto build = software::choose_build(wanted->framework, wanted->destination, preferences);
   if (const auto other = build ? std::nullopt : software::choose_build(wanted->framework, wanted->destination)) {
     answer.verdict = Verdict::fails;
-    answer.reason = why_only_another(*other, *wanted, request.pypi_only);
+    answer.reason = why_only_another(*other, *wanted, preferences);
     return answer;
   }
   if (!build) {

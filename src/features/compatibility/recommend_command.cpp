@@ -60,7 +60,7 @@ constexpr Option recommend_own_options[] = {target_option, cuda_option,         
 
 constexpr Example recommend_examples[] = {{"torch torchvision", "for these GPUs and this driver"},
                                           {"jax --target 'GTX 1080' --driver 535", "for a machine that is elsewhere"},
-                                          {"torch==2.4 --target T4", "a build of that release"},
+                                          {"'torch<2.6' --target T4", "within your project's pin"},
                                           {"torch --from snapshots/", "one build for a whole fleet"},
                                           {"cupy --python .venv", "with that environment's installer"}};
 

@@ -176,7 +176,8 @@ struct Footnote {
 constexpr Footnote footnotes[] = {
     {[](const OverviewRow& row) { return row.gpu.get<"memory.shared_with_host">() == true; },
      "* The GPU shares the host's memory.\n"},
-    {[](const OverviewRow& row) { return !row.gpu.inferred.empty(); }, "~ Inferred from the product.\n"},
+    {[](const OverviewRow& row) { return contains(row.gpu.inferred, field("compute_cap")); },
+     "~ Inferred from the product.\n"},
     {[](const OverviewRow& row) { return row.gpu.processes && row.gpu.owners == no_reading(Reason::no_permission); },
      "There is no permission to see if a GPU with no process belongs to a job or pod.\n"},
     {[](const OverviewRow& row) { return row.gpu.processes && row.gpu.owners == no_reading(Reason::implausible); },

@@ -372,7 +372,7 @@ std::string build_to_install(const Case& report, Framework framework) {
     return formatted("install {}; 'gpuscope recommend {}' on that machine prints the command",
                      name_of(framework, packages), software::name_of(framework));
   }
-  const std::string fix = fix_text(software::remedies_replacing(framework, report.destination(), wheels_of(report)));
+  std::string fix = fix_text(software::remedies_replacing(framework, report.destination(), wheels_of(report)));
   if (report.cards().size() < 2) return fix;
   std::vector<std::string> names;
   for (const Case::Card& card : report.cards()) names.push_back(card.name);

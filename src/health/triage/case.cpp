@@ -112,7 +112,10 @@ std::optional<Version> Case::toolkit() const {
 software::Destination Case::destination() const {
   using enum software::WheelPlatform;
   const bool is_on_windows = has(Sign::windows) && !has(Sign::wsl) && !in_container();
-  software::Destination destination{.cuda = driver_cuda_, .platform = is_on_windows ? windows : linux_x86_64};
+  software::Destination destination{.cuda = driver_cuda_,
+                                    .platform = is_on_windows    ? windows
+                                                : has(Sign::arm) ? linux_aarch64
+                                                                 : linux_x86_64};
   if (const auto python = version("python"); python && python->part(0) == 3)
     destination.python = Version(3, python->part(1));
   for (const Card& card : cards_) destination.gpus.push_back(card.capability);

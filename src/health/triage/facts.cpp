@@ -76,9 +76,10 @@ void read_version(const Line& line, std::size_t at, std::vector<Clue>& clues) {
   const std::string_view rest = without_filler(small.substr(at + name.size()));
   const auto version = leading_version(rest);
   if (!version || !is_plausible(package, *version)) return;
-  // In nvidia-smi's heading it is the newest CUDA that the driver runs.
-  if (package == "cuda" && contains(text_before(small, at, 50), "driver version") &&
-      small.substr(at).starts_with("cuda version: "))
+  // In nvidia-smi's heading, and where people quote that, it is the newest CUDA that the driver runs.
+  const std::string_view lead = text_before(small, at, 50);
+  const bool is_heading = contains(lead, "driver version") && small.substr(at).starts_with("cuda version: ");
+  if (package == "cuda" && (is_heading || has_any_of(before, "smi says|smi shows|smi reports")))
     package = "driver-cuda";
   add_clue(clues, {Sign::package, std::move(package), full_version(rest, *version)});
 }
@@ -104,17 +105,19 @@ void read_gpu_name(const Line& line, std::size_t at, std::vector<Clue>& clues) {
     if (name.size() > 8 && is_digit(name[7]) && is_letter(name[8])) name.insert(8, " ");
   } else if (is_digit(first.front())) {
     const bool is_called_a_gpu =
-        has_any_of(rest.substr(std::min<std::size_t>(4, rest.size()), 7), " gpu|ti | ti | super| card");
+        has_any_of(rest.substr(std::min<std::size_t>(4, rest.size()), 7), " gpu|ti | ti | tis| super| card");
     if (first.size() < 4 || (first.size() > 4 && first.substr(4) != "ti") ||
-        (!is_called_a_gpu &&
-         !has_any_of(text_before(line.small, at, 30), "gpu|card|nvidia|geforce| my | on a| the ")) ||
+        (!is_called_a_gpu && !has_any_of(text_before(line.small, at, 30),
+                                         "gpu|card|nvidia|geforce| my | on a| the |have a |has a |got a ")) ||
         (at > 0 && !contains(" (", line.small.substr(at - 1, 1))) || contains(text_before(line.small, at, 8), "tx"))
       return;
-    name = formatted("rtx {}", first.substr(0, 4));
+    name = formatted("rtx {} {}", first.substr(0, 4), trim(rest.substr(4)));
   } else if (first == "tesla" || first == "quadro" || first == "titan" || first == "nvidia" || first == "geforce" ||
              first.size() <= 5) {
     name = first == "nvidia" || first == "geforce" ? trim(rest.substr(first.size())) : rest;
   }
+  const bool is_plural = first.size() > 3 && first.ends_with("00s") && line.text[at + first.size() - 1] == 's';
+  if (is_plural && name.starts_with(first)) name.erase(first.size() - 1, 1);
   if (name.starts_with("rtx 1")) name[0] = 'g';
   std::ranges::replace_if(name, [](char c) { return !is_letter_or_digit(c); }, ' ');
   // The shortest run of words that the table knows.
@@ -124,7 +127,7 @@ void read_gpu_name(const Line& line, std::size_t at, std::vector<Clue>& clues) {
     const auto capability = infer_capability("", is_geforce(words) ? "GeForce " + words : words);
     if (capability) {
       const std::string_view next = leading_word(trim(std::string_view(name).substr(words.size())));
-      words += next == "ti" ? " Ti" : next == "super" ? " SUPER" : "";
+      words += next == "ti" || next == "tis" ? " Ti" : next == "super" ? " SUPER" : "";
       return add_clue(clues, {is_former_gpu(text_before(line.small, at, 40)) ? Sign::former_gpu : Sign::gpu, words,
                               capability->version().text()});
     }
@@ -178,6 +181,7 @@ constexpr SettingPhrases settings[] = {
   {Sign::wsl, "wsl$|wsl2|microsoft-standard|windows subsystem"},
   {Sign::windows, "windows 1|windows server|microsoft windows|on windows|os: windows|win10|win11|win_amd64|winerror|wddm$|"
                   "site-packages\\|users\\|python.exe"},
+  {Sign::arm, "linux-aarch64|linux_aarch64|aarch64-linux|aarch64 gnu/linux|architecture: aarch64|gh200|gb200|gb300|gb10$|dgx spark"},
   {Sign::snap, "snap install|snap/docker|snap docker|snapd"},
   {Sign::docker_desktop, "docker desktop|docker-desktop|desktop-linux"},
   {Sign::rootless, "rootless|unprivileged|podman|lxc$|lxd$|no-cgroups"},

@@ -38,7 +38,7 @@ constexpr std::pair<std::string_view, std::string_view> lookalikes[] = {
     {"<?xml", "it is XML, but has no <nvidia_smi_log>"},
     {"",
      "it is neither a snapshot, nor output of nvidia-smi, nor a kernel log with an error of NVIDIA's driver, "
-     "nor a program's error"}};
+     "nor a program's error, nor a question that names a GPU beside a framework or a Python"}};
 
 Result<Machine> refusal(std::string_view text) {
   if (trim(text).empty()) return bad_input("it is empty");

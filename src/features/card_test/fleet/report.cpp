@@ -72,11 +72,15 @@ std::string hosts_html(std::span<const TestedHost* const> hosts) {
   for (const TestedHost* host : hosts) {
     std::string minute = host->machine.taken_at.substr(0, 16);
     std::ranges::replace(minute, 'T', ' ');
+    std::string reason = host->reason;
+    for (const TestProblem& problem : host->problems) {
+      if (!problem.fix.empty()) reason += "\nNext step: " + problem.fix;
+    }
     rows.push_back({{printable(host->machine.host), "id"},
                     {minute, "id"},
                     {std::string(name_of(host->verdict)), html_class_of(host->verdict)},
                     {join(cards_to_return(*host), "\n"), "id"},
-                    {host->reason}});
+                    {reason}});
   }
   return "<h2>Hosts</h2>\n" + html_table("hosts", headings, rows);
 }

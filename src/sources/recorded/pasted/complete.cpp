@@ -1,4 +1,5 @@
 #include "base/text.hpp"
+#include "model/cuda_releases.hpp"
 #include "model/names.hpp"
 #include "model/products.hpp"
 #include "sources/recorded/pasted/paste.hpp"
@@ -60,6 +61,15 @@ void add_capability(Gpu& gpu) {
   gpu.inferred.push_back(field("compute_cap"));
 }
 
+// A query, or the table of a driver before 410, gives only the driver's version.
+void add_cuda_version(Gpu& gpu) {
+  const auto driver = gpu.get<"driver_version">();
+  const auto cuda = driver && !gpu.get<"cuda_version">() ? cuda_of_driver(*driver) : std::nullopt;
+  if (!cuda) return;
+  gpu.set(field("cuda_version"), *cuda);
+  gpu.inferred.push_back(field("cuda_version"));
+}
+
 // The same signs as on the live machine: the GPU says that it is lost, or fails both of two basic calls.
 // One that names its fix has answered.
 State state_from_readings(const Gpu& gpu) {
@@ -114,6 +124,7 @@ Gpu with_only(Gpu gpu, const FieldSet& wanted) {
 Gpu completed(Gpu gpu, const FieldSet& wanted, const Lists& lists) {
   add_state(gpu, wanted);
   add_capability(gpu);
+  add_cuda_version(gpu);
   add_sums(gpu);
   add_event_mask(gpu);
   if (!lists.processes && !lists.owners) gpu.processes = no_reading(Reason::not_recorded);
