@@ -2,9 +2,8 @@
 
 #include <cmath>
 
-#include "base/text.hpp"
-
 #include "base/nth_lowest.hpp"
+#include "base/text.hpp"
 
 namespace gpuscope::health {
 namespace {

@@ -149,6 +149,17 @@ def test_a_slow_nvlink_is_not_sent_to_the_pcie_slot():
     assert [(gpu["index"], gpu["next_step"]) for gpu in host["gpus"]] == [(2, "check-nvlink")]
 
 
+@pytest.mark.parametrize(("is_bridged", "step"), [(True, "check-nvlink"), (False, "check-slot")])
+def test_a_bridged_card_is_sent_to_the_route_that_is_slow(is_bridged, step, tmp_path):
+    report = run("--only=peer-copy", sim=save(MACHINES["a100-pcie-x3"], tmp_path / "m.json"), verdict="pass")
+    for gpu in report["gpus"]:
+        for copy in results(gpu, "peer-copy")["figures"]:
+            if 0 in (gpu["index"], copy["peer"]) and (copy["nvlinks"] > 0) == is_bridged:
+                copy["measured"] /= 4
+    (host,) = judged([report], "--expect-gpus=3", verdict="slow")
+    assert host["gpus"][0]["next_step"] == step
+
+
 def test_hosts_that_are_all_short_of_a_gpu_do_not_pass_where_the_count_is_given():
     reports = nodes(3)
     for report in reports:

@@ -145,7 +145,7 @@ Result<Wanted> wanted_by(const RecommendRequest& request) {
   return wanted;
 }
 
-/// "L4 (sm_89) with driver 535 (CUDA 12.2), for Python 3.9 on Windows"
+/// "L4 (sm_89) with driver 535 (CUDA 12.2), for Python 3.9, on Windows"
 std::string setting_words(const Wanted& wanted) {
   constexpr std::string_view systems[] = {"", ", on Arm", ", on Windows"};
   const auto& [gpus, cuda, python, platform] = wanted.destination;

@@ -22,6 +22,14 @@ constexpr FieldId identity_fields[] = {field("index"),      field("mig.index"), 
 
 bool is_copy_test(std::string_view id) { return id.ends_with("-copy"); }
 
+/// A card with a bridge reaches one peer over NVLink, and the others over PCIe.
+bool points_to_nvlink(const TestResult& test) {
+  const auto is_over_nvlink = [](const TestFigure& copy) { return copy.nvlinks > 0; };
+  const auto slow = std::ranges::find_if(test.figures, falls_short);
+  if (slow != test.figures.end()) return is_over_nvlink(*slow);
+  return !test.figures.empty() && std::ranges::all_of(test.figures, is_over_nvlink);
+}
+
 NextStep next_step_of(const CardTestReport& report, const GpuTestReport& gpu) {
   if (gpu.verdict == TestVerdict::pass) return NextStep::none;
   if (gpu.verdict == TestVerdict::incomplete) return NextStep::test_again;
@@ -33,8 +41,7 @@ NextStep next_step_of(const CardTestReport& report, const GpuTestReport& gpu) {
     if (test.verdict != gpu.verdict) continue;
     const bool is_slow = test.verdict == TestVerdict::slow;
     if (is_copy_test(test.id) && (is_slow || !test.faults.empty())) {
-      const auto is_over_nvlink = [](const TestFigure& copy) { return copy.nvlinks > 0; };
-      step = std::ranges::any_of(test.figures, is_over_nvlink) ? NextStep::check_nvlink : NextStep::check_slot;
+      step = points_to_nvlink(test) ? NextStep::check_nvlink : NextStep::check_slot;
     } else if (is_slow) {
       const bool has_cause = !report.exclusive || !causes_of_shortfall(report, gpu.before, test).empty();
       return has_cause ? NextStep::remove_cause : NextStep::rma;

@@ -21,8 +21,6 @@ double share_of_expected(const TestFigure& figure) {
   return figure.expected ? figure.measured / *figure.expected : std::numeric_limits<double>::infinity();
 }
 
-bool falls_short(const TestFigure& figure) { return share_of_expected(figure) < least_share_of_expected; }
-
 std::string shortfall_text(const TestFigure& figure, std::string_view name) {
   return formatted("{} reached {} {}, {:.0f} % of the expected {}", name, rounded(figure.measured), figure.unit,
                    100 * share_of_expected(figure), rounded(*figure.expected));
@@ -178,6 +176,8 @@ void judge_machine(CardTestReport& report) {
 }
 
 }  // namespace
+
+bool falls_short(const TestFigure& figure) { return share_of_expected(figure) < least_share_of_expected; }
 
 void judge(CardTestReport& report, Likeness likeness) {
   for (const TestKind& kind : test_kinds()) {

@@ -28,4 +28,7 @@ template <class Report>
 
 using health::rounded;
 
+/// Whether it is too far below what is expected of it.
+[[nodiscard]] bool falls_short(const TestFigure& figure);
+
 }  // namespace gpuscope::card_test
