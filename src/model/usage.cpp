@@ -80,6 +80,10 @@ std::optional<Usage> usage_of(const Gpu& gpu) {
   return std::nullopt;
 }
 
+std::string message_beside_gpu(const Finding& finding) {
+  return finding.said_of_gpu.empty() ? finding.message : "it " + finding.said_of_gpu;
+}
+
 std::string health_reason(const Machine& machine, const Gpu& gpu) {
   const std::string ids = gpu.get<"health.findings">().value_or("");
   const auto counted_ids = split(ids, ',');
@@ -88,7 +92,7 @@ std::string health_reason(const Machine& machine, const Gpu& gpu) {
     return concerns_it && contains(counted_ids, finding.id);
   });
   if (found != machine.findings.end()) {
-    return formatted("{}: {}", found->id, found->said_of_gpu.empty() ? found->message : "it " + found->said_of_gpu);
+    return formatted("{}: {}", found->id, message_beside_gpu(*found));
   }
   return formatted("its health is {}{}", gpu.get<"health">().value_or("unknown"),
                    ids.empty() ? "" : formatted(" ({})", ids));

@@ -23,6 +23,8 @@ struct Usage {
 /// Its processes, without those that belong to the desktop.
 [[nodiscard]] std::vector<const Process*> compute_processes(const Gpu& gpu);
 
+/// For a place that has named the GPU already: "it is hot", or else the whole message.
+[[nodiscard]] std::string message_beside_gpu(const Finding& finding);
 /// Why its health is not ok: the worst finding on the GPU or its machine, after its id.
 [[nodiscard]] std::string health_reason(const Machine& machine, const Gpu& gpu);
 

@@ -199,8 +199,9 @@ std::optional<Build> choose_build(Framework framework, const Destination& destin
                       destination.cuda.value_or(build.cuda) >= build.cuda, build.cuda);
   };
   std::vector<Build> builds = builds_of(framework, destination.platform);
+  const containers::Requirement pin{.versions = preferences.pin};
   std::erase_if(builds, [&](const Build& build) {
-    if (!containers::Requirement{.versions = preferences.pin}.allows(build.version.text())) return true;
+    if (!pin.allows(build.version.text())) return true;
     return (preferences.pypi_only && !build.index.empty()) || fit_of(build, destination) > Fit::jit;
   });
   if (builds.empty()) return std::nullopt;

@@ -5,6 +5,7 @@
 #include "base/contains.hpp"
 #include "base/units.hpp"
 #include "health/diagnosis.hpp"
+#include "model/usage.hpp"
 #include "os/host.hpp"
 #include "sources/nvidia/examination.hpp"
 #include "sources/nvidia/kernel/driver_files.hpp"
@@ -34,8 +35,7 @@ std::vector<TestProblem> errors_of(const Gpu& gpu, std::span<const Finding> find
   std::vector<TestProblem> errors;
   for (const Finding& finding : findings) {
     if (!finding.gpu || gpu.get<"index">() != *finding.gpu || finding.severity != Severity::error) continue;
-    errors.push_back({std::string(finding.id), TestVerdict::fail,
-                      finding.said_of_gpu.empty() ? finding.message : "it " + finding.said_of_gpu, finding.fix});
+    errors.push_back({std::string(finding.id), TestVerdict::fail, message_beside_gpu(finding), finding.fix});
   }
   return errors;
 }

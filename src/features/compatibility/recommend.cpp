@@ -35,17 +35,10 @@ std::string hint_for_operand(const std::string& typed, const std::string& name) 
   return suggestion(name, software::framework_names);
 }
 
-bool is_pin(std::string_view clause) {
-  constexpr std::string_view relations[] = {"==", "!=", "~=", "<", "<=", ">", ">="};
-  const std::string_view relation = clause.substr(0, clause.find_first_not_of("<>=!~"));
-  if (clause.ends_with(".*")) clause.remove_suffix(2);
-  return contains(relations, relation) && Version::parse(clause.substr(relation.size()));
-}
-
 Result<void> take_packages(std::span<const std::string> names, Wanted& wanted) {
   std::optional<software::Framework> chosen;
   for (const std::string& typed : names) {
-    const std::size_t pin = typed.find_first_of("<>=!~");
+    const std::size_t pin = typed.find_first_of(containers::relation_signs);
     const std::string name = containers::canonical_package_name(trim(typed.substr(0, pin)));
     const bool is_companion = software::is_companion(name);
     const auto framework = is_companion ? software::Framework::torch : software::framework_of(name);
@@ -59,7 +52,7 @@ Result<void> take_packages(std::span<const std::string> names, Wanted& wanted) {
     if (pin == std::string::npos) continue;
     wanted.pin = typed.substr(pin);
     std::erase(wanted.pin, ' ');
-    if (is_companion || !std::ranges::all_of(split(wanted.pin, ','), is_pin))
+    if (is_companion || !containers::Requirement{.versions = wanted.pin}.has_plain_versions())
       return bad_input("{}: only the framework's release can be pinned, as in torch==2.4.1 or 'torch<2.6'",
                        in_quotes(typed));
   }

@@ -49,9 +49,13 @@ std::string extra_in(std::string_view marker) {
   return std::string(marker.substr(start + 1, marker.find(marker[start], start + 1) - start - 1));
 }
 
+std::string_view relation_of(std::string_view clause) {
+  return clause.substr(0, clause.find_first_not_of(relation_signs));
+}
+
 /// One clause of PEP 440, such as ">=9.3" or "==2.8.*", by the numbers of the releases alone.
 bool clause_allows(std::string_view clause, const Version& release) {
-  const std::string_view relation = clause.substr(0, clause.find_first_not_of("<>=!~"));
+  const std::string_view relation = relation_of(clause);
   const auto bound = release_numbers(clause.substr(relation.size()));
   if (!bound) return true;
   const auto agree_in = [&](std::size_t parts) {
@@ -80,6 +84,15 @@ bool Requirement::allows(std::string_view release) const {
   const auto numbers = release_numbers(release);
   return !numbers || std::ranges::all_of(split(versions, ','),
                                          [&](std::string_view clause) { return clause_allows(clause, *numbers); });
+}
+
+bool Requirement::has_plain_versions() const {
+  constexpr std::string_view relations[] = {"==", "!=", "~=", "<", "<=", ">", ">="};
+  return std::ranges::all_of(split(versions, ','), [&](std::string_view clause) {
+    const std::string_view relation = relation_of(clause);
+    if (clause.ends_with(".*")) clause.remove_suffix(2);
+    return contains(relations, relation) && Version::parse(clause.substr(relation.size()));
+  });
 }
 
 bool is_wheel_record(std::string_view path) { return path.ends_with(".dist-info/RECORD"); }
@@ -122,7 +135,7 @@ std::vector<Requirement> read_requirements(std::string_view text) {
     std::string words(line.substr(key.size(), marker - key.size()));
     std::erase_if(words,
                   [](char letter) { return std::string_view(" \t\r()").find(letter) != std::string_view::npos; });
-    const std::size_t versions = std::min(words.find_first_of("<>=!~"), words.size());
+    const std::size_t versions = std::min(words.find_first_of(relation_signs), words.size());
     requirements.push_back({canonical_package_name(words.substr(0, std::min(words.find('['), versions))),
                             words.substr(versions), extra_in(line.substr(marker))});
   }

@@ -25,7 +25,12 @@ struct Requirement {
 
   /// Whether a release such as "2.8.0+cu128" is among `versions`.
   [[nodiscard]] bool allows(std::string_view release) const;
+  /// Whether each clause is a relation and numbers, so that allows() passes over nothing in it.
+  [[nodiscard]] bool has_plain_versions() const;
 };
+
+/// The first of these ends a requirement's name.
+inline constexpr std::string_view relation_signs = "<>=!~";
 
 /// The numbers that a release starts with: 2.8.0 for "2.8.0rc1+cu128".
 [[nodiscard]] std::optional<Version> release_numbers(std::string_view release);
