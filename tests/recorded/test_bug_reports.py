@@ -237,3 +237,21 @@ def test_a_driver_error_is_not_explained_by_missing_kernels():
     text = "torch 2.8.0+cu128 on my GTX 1060\nCUDA driver version is insufficient for CUDA runtime version\n"
     lead = doctor(text, 1)["findings"][0]
     assert "upgrade the driver" in lead["fix"] and "no code" not in lead["message"]
+
+
+TORCH_ON_A100 = "name, driver_version\nNVIDIA A100-SXM4-40GB, {}\n\ntorch 2.4.0+cu121\n"
+FOUND_11_4 = "RuntimeError: The NVIDIA driver on your system is too old (found version 11040).\n"
+
+
+def test_an_old_libcuda_beside_a_new_driver_is_not_an_old_driver():
+    lead = doctor(TORCH_ON_A100.format("535.104.05") + FOUND_11_4, 1)["findings"][0]
+    assert "libcuda for CUDA 11.4" in lead["message"] and "CUDA 12.2" in lead["message"]
+    assert "LD_LIBRARY_PATH" in lead["fix"] and "install" not in lead["fix"]
+    lead = doctor(TORCH_ON_A100.format("470.82.01") + FOUND_11_4, 1)["findings"][0]
+    assert "install driver 525" in lead["fix"]
+
+
+def test_a_forward_compatibility_libcuda_counts_for_more_than_the_drivers_version():
+    text = TORCH_ON_A100.format("470.82.01") + "CUDA Driver Version / Runtime Version  12.2 / 12.1\n"
+    lead = doctor(text + "CUDA driver version is insufficient for CUDA runtime version\n", 1)["findings"][0]
+    assert "the driver is new enough" in lead["message"]

@@ -200,10 +200,20 @@ MaybeExplanation explain_invalid_function(const Case& report, const Clue& clue) 
       formatted("compile the extension again with CUDA {}, for this GPU's architecture", torch->text())};
 }
 
+MaybeExplanation stale_libcuda(const Case& report) {
+  if (!report.loaded_cuda() || report.loaded_cuda() >= report.driver_cuda() || unfit_build(report)) return std::nullopt;
+  return Explanation{
+      formatted("it loaded a libcuda for CUDA {}, and the driver's own runs CUDA {}, so an older copy hides that one",
+                report.loaded_cuda()->text(), report.driver_cuda()->text()),
+      "take the older libcuda, usually in /usr/local/cuda/compat, out of LD_LIBRARY_PATH and /etc/ld.so.conf.d; "
+      "'ldconfig -p | grep libcuda' lists the copies"};
+}
+
 MaybeExplanation explain_old_driver(const Case& report, const Clue& /*clue*/) {
   const auto& driver = report.driver_cuda();
   if (!driver) return std::nullopt;
   if (auto unfit = unfit_build(report)) return unfit;
+  if (auto stale = stale_libcuda(report)) return stale;
   const auto toolkit = report.toolkit();
   const bool is_newer = toolkit && Version(toolkit->part(0), toolkit->part(1)) > *driver;
   return Explanation{
@@ -216,7 +226,8 @@ MaybeExplanation explain_old_driver(const Case& report, const Clue& /*clue*/) {
 
 // The runtime says the same if it finds no libcuda at all.
 MaybeExplanation explain_insufficient_driver(const Case& report, const Clue& clue) {
-  const auto toolkit = report.toolkit();
+  if (auto stale = stale_libcuda(report)) return stale;
+  const auto toolkit = report.toolkit() ? report.toolkit() : cuda_of_torch(report);
   const bool driver_suffices =
       report.driver_cuda() && toolkit && *report.driver_cuda() >= cuda_for_toolkit(*toolkit) && !unfit_build(report);
   if (report.in_container() && (driver_suffices || !report.driver_cuda())) {
@@ -226,7 +237,7 @@ MaybeExplanation explain_insufficient_driver(const Case& report, const Clue& clu
   }
   if (!driver_suffices) return explain_old_driver(report, clue);
   return Explanation{
-      "the driver is new enough for this toolkit, so the program finds no libcuda or an old one, or brings a newer "
+      "the driver is new enough for this CUDA, so the program finds no libcuda or an old one, or brings a newer "
       "CUDA runtime of its own",
       "see with 'ldconfig -p | grep libcuda' that the driver's libcuda is installed and comes first; 'gpuscope check' "
       "on the program gives its CUDA"};

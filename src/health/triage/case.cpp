@@ -34,8 +34,8 @@ Case::Case(const Machine& machine)
   if (installation.container) add_clue(clues_, {Sign::container});
   driver_works_ = has(Sign::smi_works);
   driver_ = version("driver");
-  driver_cuda_ = version("driver-cuda");
-  if (const auto api = version("driver-api")) driver_cuda_ = Version(api->part(0) / 1000, api->part(0) % 1000 / 10);
+  loaded_cuda_ = version("driver-cuda");
+  if (const auto api = version("driver-api")) loaded_cuda_ = Version(api->part(0) / 1000, api->part(0) % 1000 / 10);
   for (const Gpu& gpu : machine.gpus) {
     if (const auto known = gpu.get<"driver_version">()) driver_ = *known;
     if (const auto known = gpu.get<"cuda_version">()) driver_cuda_ = *known;
@@ -43,6 +43,7 @@ Case::Case(const Machine& machine)
     driver_works_ |= gpu.answers() && gpu.get<"driver_version">();
   }
   if (driver_ && !driver_cuda_) driver_cuda_ = cuda_of_driver(*driver_);
+  driver_cuda_ = std::max(driver_cuda_, loaded_cuda_);  // A forward-compatibility libcuda runs more than its driver.
   add_cards();
   drop_noise();
 }

@@ -38,6 +38,8 @@ class Case {
   [[nodiscard]] const std::optional<Version>& driver() const { return driver_; }
   /// The newest CUDA that the driver runs.
   [[nodiscard]] const std::optional<Version>& driver_cuda() const { return driver_cuda_; }
+  /// The newest CUDA that the libcuda of the report's program runs, if the program says.
+  [[nodiscard]] const std::optional<Version>& loaded_cuda() const { return loaded_cuda_; }
   [[nodiscard]] std::span<const Card> cards() const { return cards_; }
   [[nodiscard]] const Machine& machine() const { return machine_; }
   [[nodiscard]] software::Destination destination() const;
@@ -51,6 +53,7 @@ class Case {
   std::vector<Card> cards_;
   std::optional<Version> driver_;
   std::optional<Version> driver_cuda_;
+  std::optional<Version> loaded_cuda_;
   bool driver_works_ = false;
   bool has_unexplained_lines_ = false;
 };
