@@ -152,15 +152,27 @@ TestVerdict verdict_of_host(const TestedHost& host) {
   return verdict;
 }
 
-/// A host that is short of a card, or left one out, passes by itself. Its GPUs may be spread over several reports.
-void note_short_hosts(std::vector<TestedHost>& hosts) {
-  std::map<std::string, std::map<std::string, std::set<std::int64_t>>> cards_by_kind_and_host;
+using CardsByHost = std::map<std::string, std::set<std::int64_t>>;
+
+/// The indices of each host's tested GPUs, of one kind or of all. They may be spread over several reports.
+CardsByHost tested_cards(std::span<const TestedHost> hosts, const std::optional<std::string>& kind = {}) {
+  CardsByHost cards;
   for (const TestedHost& host : hosts) {
     for (const TestedGpu& gpu : host.gpus) {
-      cards_by_kind_and_host[gpu.kind][host.machine.host].insert(gpu.identity.get<"index">().value_or(0));
+      if (!kind || gpu.kind == *kind) cards[host.machine.host].insert(gpu.identity.get<"index">().value_or(0));
     }
   }
-  for (const auto& [kind, cards_by_host] : cards_by_kind_and_host) {
+  return cards;
+}
+
+/// A host that is short of a card, or left one out, passes by itself.
+void note_short_hosts(std::vector<TestedHost>& hosts) {
+  std::set<std::string> kinds;
+  for (const TestedHost& host : hosts) {
+    for (const TestedGpu& gpu : host.gpus) kinds.insert(gpu.kind);
+  }
+  for (const std::string& kind : kinds) {
+    const CardsByHost cards_by_host = tested_cards(hosts, kind);
     std::vector<std::size_t> counts;
     counts.reserve(cards_by_host.size());
     for (const auto& [name, cards] : cards_by_host) counts.push_back(cards.size());
@@ -180,11 +192,7 @@ void note_short_hosts(std::vector<TestedHost>& hosts) {
 }
 
 void note_unexpected_counts(std::vector<TestedHost>& hosts, std::int64_t expected) {
-  std::map<std::string, std::set<std::int64_t>> cards_by_host;
-  for (const TestedHost& host : hosts) {
-    for (const TestedGpu& gpu : host.gpus)
-      cards_by_host[host.machine.host].insert(gpu.identity.get<"index">().value_or(0));
-  }
+  CardsByHost cards_by_host = tested_cards(hosts);
   for (TestedHost& host : hosts) {
     const auto tested = std::ssize(cards_by_host[host.machine.host]);
     if (host.report != TestedHost::Report::read || tested == expected) continue;
