@@ -126,7 +126,8 @@ std::optional<Result<Json>> Worker::poll(Deadline until, const OnMessage& on_mes
 }
 
 Result<Json> Worker::wait(Deadline deadline, const OnMessage& on_message) {
-  if (auto ended = poll(deadline, on_message)) return std::move(*ended);
+  constexpr std::chrono::seconds time_to_exit(2);
+  if (poll(deadline, on_message)) stop_and_wait(deadline_after(time_to_exit));
   stop();
   return result_;
 }

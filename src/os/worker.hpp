@@ -48,7 +48,8 @@ class Worker {
 
   /// Hands on messages until the job ends, and then gives its result. Nothing if it is still running at `until`.
   [[nodiscard]] std::optional<Result<Json>> poll(Deadline until, const OnMessage& on_message = {});
-  /// The same, but a job that is late is stopped.
+  /// The same, but a job that is late is stopped. One that has ended is waited for as in `stop_and_wait`, so that no
+  /// later reading shows it.
   [[nodiscard]] Result<Json> wait(Deadline deadline, const OnMessage& on_message = {});
 
   /// Kills a child or leaves a thread behind, as the destructor does.

@@ -22,6 +22,23 @@ def test_doctor_raises_no_alarm_on_an_idle_card():
     assert {"driver", "CUDA and its environment", "ECC errors", "slowdowns", "test kernel"} <= set(report["checked"])
 
 
+def memory_in_use(report):
+    return [(gpu["memory.used"], gpu["bar1.used"]) for gpu in report["gpus"]]
+
+
+@pytest.mark.parametrize("command", ["snapshot", "query memory.used,bar1.used,cache.l2"])
+def test_our_own_start_of_cuda_is_in_no_reading(command):
+    idle = memory_in_use(document("query", "memory.used,bar1.used"))
+    assert [memory_in_use(document(*command.split())) for _ in range(10)] == [idle] * 10
+
+
+@pytest.mark.parametrize("command", ["doctor", "doctor --launch", "check", "snapshot"])
+def test_nothing_of_ours_stays_on_the_card(command):
+    idle = memory_in_use(document("query", "memory.used,bar1.used"))
+    gpuscope(*command.split())
+    assert memory_in_use(document("query", "memory.used,bar1.used")) == idle
+
+
 def test_doctor_names_a_bad_variable():
     report = document("doctor", env={"CUDA_VISIBLE_DEVICES": "0,0"}, status=1)
     assert [finding["id"] for finding in alarms(report)] == ["visible-devices"]

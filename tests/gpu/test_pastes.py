@@ -12,7 +12,7 @@ pytestmark = needs_gpu
 MIB = 2**20
 MOVING = re.compile(
     r"temperature\.(gpu|memory)|power\.draw|utilization|clocks\.current|pcie\.[tr]x|clocks_event|throttle"
-    r"|pstate|bar1\.used"
+    r"|pstate"
 )
 FIELDS = "index,name,uuid,pci.bus_id,driver_version,compute_cap,memory.total,memory.used,power.limit,compute_mode"
 

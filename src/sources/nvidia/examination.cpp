@@ -6,8 +6,8 @@
 #include "base/units.hpp"
 #include "health/verdict.hpp"
 #include "os/host.hpp"
-#include "os/thread.hpp"
 #include "os/worker.hpp"
+#include "sources/nvidia/cuda/cuda_view.hpp"
 #include "sources/nvidia/cuda/rows.hpp"
 #include "sources/nvidia/kernel/driver_files.hpp"
 #include "sources/nvidia/kernel/survey.hpp"
@@ -36,16 +36,25 @@ std::string path_of_library(os::DriverLibrary which) {
   return library ? std::filesystem::weakly_canonical(library->path(), ignored).string() : "";
 }
 
-/// A worker whose answer is a snapshot that holds only its own part of the installation.
+using Parent = os::Worker::Parent;
+
+Json as_message(const Machine& machine) { return snapshot_json(machine, Commands::with_arguments); }
+
+/// A worker whose first message is a snapshot that holds only its own part of the installation.
 class Probe {
  public:
-  Probe(const std::function<Machine()>& look, std::chrono::nanoseconds timeout,
-        os::Worker::Place place = os::Worker::Place::child)
+  Probe(os::Worker::Job job, std::chrono::nanoseconds timeout, os::Worker::Place place = os::Worker::Place::child)
       : deadline_(os::deadline_after(timeout.count() == 0 ? timeout : start_timeout(timeout) + probe_grace + load_lag)),
-        worker_("it", [look](os::Worker::Parent&) { return snapshot_json(look(), Commands::with_arguments); }, place) {}
+        worker_("it", std::move(job), place) {}
 
   /// It fails only if the worker crashed, hung or could not be started.
-  [[nodiscard]] Result<Machine> answer() { return worker_.wait(deadline_).and_then(parse_snapshot); }
+  [[nodiscard]] Result<Machine> answer() {
+    const auto message = worker_.receive(deadline_);
+    return message ? parse_snapshot(*message) : result();
+  }
+
+  /// What the job returns, once its process is gone.
+  [[nodiscard]] Result<Machine> result() { return worker_.wait(deadline_).and_then(parse_snapshot); }
 
  private:
   os::Deadline deadline_;
@@ -57,33 +66,42 @@ Machine with_part(Installation part, Machine machine = {}) {
   return machine;
 }
 
-Machine probe_nvml(const Request& request, std::chrono::nanoseconds timeout, bool let_sleep) {
-  const auto live = std::make_shared<const LiveMachine>(let_sleep);
-  auto machine = live->read(request, timeout);
+Json probe_nvml(Parent& parent, const Request& request, std::chrono::nanoseconds timeout, bool let_sleep) {
+  const LiveMachine live(let_sleep);
+  auto machine = live.read(request, timeout);
   if (machine && std::ranges::any_of(machine->gpus, health::shows_phantom_load)) {
     std::this_thread::sleep_for(load_lag);
-    machine = live->read(request, timeout);
+    machine = live.read(request, timeout);
   }
   Startup nvml;
   if (!machine) {
     nvml = startup_after(machine.error());
-  } else if (live->nvml().is_open()) {
+  } else if (live.nvml().is_open()) {
     nvml.outcome = Outcome::started;
-    nvml.seconds = static_cast<int>(live->nvml().start_time() / std::chrono::seconds(1));
+    nvml.seconds = static_cast<int>(live.nvml().start_time() / std::chrono::seconds(1));
   } else if (!os::SharedLibrary::already_open(os::DriverLibrary::nvml) && !let_sleep) {
     nvml.outcome = Outcome::absent;  // CUDA alone gave the GPUs.
   }
   if (nvml.outcome != Outcome::untried) nvml.library = path_of_library(os::DriverLibrary::nvml);
-  // To shut NVML down can hang too, and the answer must not wait for that.
-  os::start_detached([live] { std::this_thread::sleep_for(probe_grace); });
-  return with_part({.nvml = nvml}, std::move(machine).value_or(Machine()));
+  parent.send(as_message(with_part({.nvml = nvml}, std::move(machine).value_or(Machine()))));
+  // Without persistence mode the driver would start all over again for CUDA, so NVML stays open until nobody listens.
+  static_cast<void>(parent.receive());
+  std::this_thread::sleep_for(probe_grace);  // On a thread, NVML must not shut down while the process exits.
+  return {};
 }
 
-Machine probe_cuda() {
+/// Its result is CUDA's own list of the GPUs.
+Result<Json> probe_cuda(Parent& parent, const CudaSource::Question& question) {
   const auto api = cuda::open();
   Startup cuda = api ? Startup{Outcome::started} : startup_after(api.error());
   cuda.library = path_of_library(os::DriverLibrary::cuda);
-  return with_part({.cuda = cuda});
+  parent.send(as_message(with_part({.cuda = cuda})));
+  return read_cuda(question).map(as_message);
+}
+
+Json probe_cards(Parent& parent, const std::vector<Card>& cards, bool let_sleep) {
+  parent.send(as_message(with_part({.cards = let_sleep ? cards : kernel::with_nodes(cards)})));
+  return {};
 }
 
 /// How a library started, by its probe. One that crashed or hung has told nothing, so another finds out which file it
@@ -92,14 +110,32 @@ Result<Startup> startup_of(const Result<Machine>& answer, Startup Installation::
   if (answer) return *answer->installation.*part;
   const Error& error = answer.error();
   if (error.kind != ErrorKind::timed_out && error.kind != ErrorKind::driver_failed) return failure(error);
-  const auto find_file = [library](os::Worker::Parent&) { return Json(path_of_library(library)); };
+  const auto find_file = [library](Parent&) { return Json(path_of_library(library)); };
   const Json path = os::Worker("it", find_file).wait(os::deadline_after(probe_grace)).value_or("");
   return Startup{.outcome = error.kind == ErrorKind::timed_out ? Outcome::hung : Outcome::crashed,
                  .message = error.message,
                  .library = *path.as<std::string>()};
 }
 
-bool crashed(const Result<Machine>& answer) { return !answer && answer.error().kind == ErrorKind::driver_failed; }
+bool needs_cuda(FieldId id) { return cuda::is_cuda_only(id) || id == field("cuda.ordinal"); }
+
+/// What NVML can answer of a request, and what CUDA's answers are joined by.
+Request without_cuda(Request request) {
+  std::erase_if(request.fields, needs_cuda);
+  request.fields.insert(request.fields.end(), std::begin(matching_fields), std::end(matching_fields));
+  request.lists.peers |= std::exchange(request.lists.peer_access, false);
+  return request;
+}
+
+/// Starts CUDA in a probe, and adds to the machine what the request asks of it.
+Result<Startup> add_cuda(Machine& machine, const Request& request, std::chrono::nanoseconds timeout) {
+  const CudaSource::Question question{FieldSet(request.fields), request.lists.peer_access};
+  Probe probe([=](Parent& parent) { return probe_cuda(parent, question); }, timeout, cuda::worker_place());
+  const auto answer = probe.answer();
+  join_cuda(machine, probe.result(), question.fields, cuda_environment());
+  machine.warnings.clear();  // The checks say what is wrong with CUDA.
+  return startup_of(answer, &Installation::cuda, os::DriverLibrary::cuda);
+}
 
 }  // namespace
 
@@ -108,29 +144,27 @@ Result<Machine> examine_live(const Request& request, std::chrono::nanoseconds ti
   const bool asleep = let_sleep && kernel::any_gpu_sleeps();
   Request wanted{request.fields, request.lists};
   std::erase(wanted.fields, field("health"));  // With it, the reading would survey the machine once more.
-  const auto place = cuda::worker_place();
-  const auto start_reading = [&] { return Probe([=] { return probe_nvml(wanted, timeout, asleep); }, timeout, place); };
+  const Request of_nvml = asleep ? wanted : without_cuda(wanted);
 
-  Probe gpus = start_reading();
-  Probe cuda([=] { return asleep ? with_part({}) : probe_cuda(); }, timeout, place);
-  Probe cards([=] { return with_part({.cards = asleep ? found.cards : kernel::with_nodes(found.cards)}); }, timeout);
-  auto machine = gpus.answer();
-  const auto cuda_answer = cuda.answer();
-  if (const auto answer = cards.answer()) found.cards = answer->installation->cards;
-  if (crashed(machine) && crashed(cuda_answer)) {  // CUDA may have taken NVML's answers with it.
-    std::erase_if(wanted.fields, cuda::is_cuda_only);
-    machine = start_reading().answer();
-  }
-
-  const auto nvml_startup = startup_of(machine, &Installation::nvml, os::DriverLibrary::nvml);
+  Probe gpus([=](Parent& parent) { return probe_nvml(parent, of_nvml, timeout, asleep); }, timeout,
+             cuda::worker_place());
+  Probe cards([=](Parent& parent) { return probe_cards(parent, found.cards, asleep); }, timeout);
+  auto answer = gpus.answer();
+  if (const auto seen = cards.answer()) found.cards = seen->installation->cards;
+  const auto nvml_startup = startup_of(answer, &Installation::nvml, os::DriverLibrary::nvml);
   if (!nvml_startup) return failure(nvml_startup.error());
-  const auto cuda_startup = startup_of(cuda_answer, &Installation::cuda, os::DriverLibrary::cuda);
-  if (!cuda_startup) return failure(cuda_startup.error());
   found.nvml = *nvml_startup;
-  found.cuda = *cuda_startup;
+  Machine machine = std::move(answer).value_or(Machine());
+
+  // CUDA comes after the readings, which would show its 3 MiB of each GPU. A hung driver is not waited for twice.
+  if (!asleep && found.nvml.outcome != Outcome::hung) {
+    const auto cuda_startup = add_cuda(machine, wanted, timeout);
+    if (!cuda_startup) return failure(cuda_startup.error());
+    found.cuda = *cuda_startup;
+  }
   found.lacks_video_libraries = kernel::lacks_video_libraries(found);
 
-  Machine examined = with_part(std::move(found), std::move(machine).value_or(Machine()));
+  Machine examined = with_part(std::move(found), std::move(machine));
   if (kernel::simulated()) examined.origin = Origin::simulated;
   examined.host = os::host_name();
   if (examined.taken_at.empty()) examined.taken_at = timestamp(std::chrono::system_clock::now());
@@ -138,8 +172,8 @@ Result<Machine> examine_live(const Request& request, std::chrono::nanoseconds ti
 }
 
 Result<Startup> examine_cuda(std::chrono::nanoseconds timeout) {
-  return startup_of(Probe(probe_cuda, timeout, cuda::worker_place()).answer(), &Installation::cuda,
-                    os::DriverLibrary::cuda);
+  Machine no_gpus;
+  return add_cuda(no_gpus, {}, timeout);
 }
 
 Machine machine_without_driver(const Error& nvml_error) {

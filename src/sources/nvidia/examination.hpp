@@ -6,7 +6,7 @@
 
 namespace gpuscope {
 
-/// The live machine and its installation. All that can crash or hang runs in child processes, side by side.
+/// The live machine and its installation. All that can crash or hang runs in child processes.
 [[nodiscard]] Result<Machine> examine_live(const Request& request, std::chrono::nanoseconds timeout, bool let_sleep);
 
 /// This machine after a reading has failed with this error: no GPUs, and an installation from which the checks can

@@ -16,6 +16,8 @@ namespace {
 
 bool needs_no_driver(FieldId id) { return kernel::knows(id) || id == field("host") || id == field("timestamp"); }
 
+bool moves(FieldId id) { return describe(id).changes == Changes::live; }
+
 bool wants_lists(const Lists& lists) { return lists.processes || lists.fans || lists.links || lists.peers; }
 
 Machine from_files(std::vector<Gpu> gpus) {
@@ -194,8 +196,11 @@ Result<Machine> LiveMachine::read_planned(const DriverPlan& plan) const {
 Result<Machine> LiveMachine::ask_drivers(const DriverPlan& plan) const {
   const CudaSource::Question question{plan.fields, plan.lists.peer_access,
                                       std::ranges::any_of(plan.fields.ids(), cuda::is_cuda_only)};
-  const auto start_deadline = os::deadline_after(nvml().is_open() ? plan.timeout : start_timeout(plan.timeout));
-  auto cuda_answer = question.in_this_process ? cuda().ask(question, start_deadline) : nullptr;
+  const auto time_to_start = nvml().is_open() ? plan.timeout : start_timeout(plan.timeout);
+  const auto start_deadline = os::deadline_after(time_to_start);
+  // cuInit takes 3 MiB of each GPU, so it starts beside NVML only if no reading could show that.
+  const bool side_by_side = question.in_this_process && std::ranges::none_of(plan.fields.ids(), moves);
+  auto cuda_answer = side_by_side ? cuda().ask(question, start_deadline) : nullptr;
 
   const auto driver = nvml().open(start_deadline);
   if (!driver) {
@@ -215,6 +220,8 @@ Result<Machine> LiveMachine::ask_drivers(const DriverPlan& plan) const {
   if ((*driver)->api->library.find(simulation_marker) != nullptr) machine.origin = Origin::simulated;
   identify_failed_gpus(machine.gpus, deadline);
   for (Gpu& gpu : machine.gpus) derive(gpu, plan.fields);
+
+  if (question.in_this_process && !cuda_answer) cuda_answer = cuda().ask(question, os::deadline_after(time_to_start));
 
   const auto environment = cuda_environment();
   // A process that has started CUDA is bound by the environment of that moment, which only CUDA still knows.

@@ -68,6 +68,8 @@ void add_peer_access(const cuda::Api& api, std::span<const cuda::Device> devices
   }
 }
 
+}  // namespace
+
 CudaSource::Answer read_cuda(const CudaSource::Question& question) {
   Machine machine;
   const auto api = cuda::open();
@@ -95,8 +97,6 @@ CudaSource::Answer read_cuda(const CudaSource::Question& question) {
   if (question.peer_access) add_peer_access(*api, devices, machine.gpus);
   return machine;
 }
-
-}  // namespace
 
 std::function<CudaSource::Answer()> CudaSource::ask(const Question& question, os::Deadline deadline) const {
   // The child of a process that has started CUDA cannot use it.

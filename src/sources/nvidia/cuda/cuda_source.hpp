@@ -44,4 +44,7 @@ class CudaSource {
   std::shared_ptr<Cache> cache_ = std::make_shared<Cache>();
 };
 
+/// Starts CUDA on this thread, with no deadline. It is for the job of a Worker.
+[[nodiscard]] CudaSource::Answer read_cuda(const CudaSource::Question& question);
+
 }  // namespace gpuscope

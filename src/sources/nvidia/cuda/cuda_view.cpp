@@ -22,7 +22,8 @@ const Gpu* find_cuda_device(const Gpu& gpu, const Machine& cuda) {
   const auto found = std::ranges::find_if(cuda.gpus, [&](const Gpu& device) {
     if (uuid && device.get<"uuid">()) return uuid_digits(*uuid) == uuid_digits(*device.get<"uuid">());
     // The instances of a split GPU all have its bus id.
-    return is_whole(gpu) && gpu.get<"pci.bus_id">() && gpu.get<"pci.bus_id">() == device.get<"pci.bus_id">();
+    const auto bus = gpu.get<"pci.bus_id">();
+    return !gpu.is_instance() && is_whole(gpu) && bus && bus == device.get<"pci.bus_id">();
   });
   return found == cuda.gpus.end() ? nullptr : &*found;
 }
