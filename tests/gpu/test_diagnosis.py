@@ -26,7 +26,7 @@ def memory_in_use(report):
     return [(gpu["memory.used"], gpu["bar1.used"]) for gpu in report["gpus"]]
 
 
-@pytest.mark.parametrize("command", ["snapshot", "query memory.used,bar1.used,cache.l2"])
+@pytest.mark.parametrize("command", ["snapshot", "info", "query memory.used,bar1.used,cache.l2"])
 def test_our_own_start_of_cuda_is_in_no_reading(command):
     idle = memory_in_use(document("query", "memory.used,bar1.used"))
     assert [memory_in_use(document(*command.split())) for _ in range(10)] == [idle] * 10

@@ -196,10 +196,8 @@ def test_health_asks_where_only_one_link_of_each_gpu_leads(tmp_path):
     assert calls.count("nvmlDeviceGetNvLinkRemoteDeviceType") == 8
 
 
-@pytest.mark.parametrize("command", ["snapshot", "doctor", "info", "query memory.used,cache.l2"])
+@pytest.mark.parametrize("command", ["snapshot", "info", "query memory.used,bar1.used,cache.l2"])
 def test_cuda_starts_after_the_readings_that_would_show_it(command, tmp_path):
     """On a real card cuInit takes 3 MiB. With real delays, a CUDA that started beside NVML would come first."""
     calls = driver_calls(tmp_path / "calls", *command.split(), sim="h100", faults=["slow"])
-    assert calls.count("cuInit") >= 1
-    assert "nvmlDeviceGetMemoryInfo_v2" in calls[: calls.index("cuInit")]
-    assert "nvmlDeviceGetMemoryInfo_v2" not in calls[calls.index("cuInit") :]
+    assert {"nvmlDeviceGetMemoryInfo_v2", "nvmlDeviceGetBAR1MemoryInfo"} <= set(calls[: calls.index("cuInit")])

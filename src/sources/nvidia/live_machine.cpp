@@ -16,8 +16,6 @@ namespace {
 
 bool needs_no_driver(FieldId id) { return kernel::knows(id) || id == field("host") || id == field("timestamp"); }
 
-bool moves(FieldId id) { return describe(id).changes == Changes::live; }
-
 bool wants_lists(const Lists& lists) { return lists.processes || lists.fans || lists.links || lists.peers; }
 
 Machine from_files(std::vector<Gpu> gpus) {
@@ -198,9 +196,9 @@ Result<Machine> LiveMachine::ask_drivers(const DriverPlan& plan) const {
                                       std::ranges::any_of(plan.fields.ids(), cuda::is_cuda_only)};
   const auto time_to_start = nvml().is_open() ? plan.timeout : start_timeout(plan.timeout);
   const auto start_deadline = os::deadline_after(time_to_start);
-  // cuInit takes 3 MiB of each GPU, so it starts beside NVML only if no reading could show that.
-  const bool side_by_side = question.in_this_process && std::ranges::none_of(plan.fields.ids(), moves);
-  auto cuda_answer = side_by_side ? cuda().ask(question, start_deadline) : nullptr;
+  // CUDA's slow start overlaps all of NVML's work but the readings that would show it.
+  const FieldSet read_first = question.in_this_process ? changed_by_starting_cuda(plan.fields) : FieldSet();
+  auto cuda_answer = question.in_this_process && read_first.empty() ? cuda().ask(question, start_deadline) : nullptr;
 
   const auto driver = nvml().open(start_deadline);
   if (!driver) {
@@ -210,6 +208,13 @@ Result<Machine> LiveMachine::ask_drivers(const DriverPlan& plan) const {
     return failure(driver.error());
   }
 
+  std::vector<Gpu> before_cuda;
+  if (!read_first.empty()) {
+    before_cuda = NvmlSource::read(**driver, {read_first, {.instances = plan.lists.instances}}, plan.only,
+                                   os::deadline_after(plan.timeout));
+    cuda_answer = cuda().ask(question, os::deadline_after(time_to_start));
+  }
+
   const auto deadline = os::deadline_after(plan.timeout);
   const bool wants_ordinals = plan.fields.contains(field("cuda.ordinal"));
   FieldSet fields = plan.fields;
@@ -217,11 +222,10 @@ Result<Machine> LiveMachine::ask_drivers(const DriverPlan& plan) const {
   if (std::ranges::any_of(cuda::fallback_fields, [&](FieldId id) { return fields.contains(id); }))
     fields.add(field("uuid"));
   Machine machine{.gpus = NvmlSource::read(**driver, {fields, plan.lists, plan.max_age}, plan.only, deadline)};
+  restore_readings(machine.gpus, before_cuda, read_first);
   if ((*driver)->api->library.find(simulation_marker) != nullptr) machine.origin = Origin::simulated;
   identify_failed_gpus(machine.gpus, deadline);
   for (Gpu& gpu : machine.gpus) derive(gpu, plan.fields);
-
-  if (question.in_this_process && !cuda_answer) cuda_answer = cuda().ask(question, os::deadline_after(time_to_start));
 
   const auto environment = cuda_environment();
   // A process that has started CUDA is bound by the environment of that moment, which only CUDA still knows.

@@ -83,6 +83,24 @@ bool needs_cuda_fallback(const Machine& machine, const FieldSet& wanted) {
   });
 }
 
+FieldSet changed_by_starting_cuda(const FieldSet& wanted) {
+  FieldSet changed;
+  for (const FieldId id : {field("memory.used"), field("memory.free"), field("bar1.used")}) {
+    if (wanted.contains(id) && !cuda::already_open()) changed.add(id);
+  }
+  return changed;
+}
+
+void restore_readings(std::span<Gpu> gpus, std::span<const Gpu> earlier, const FieldSet& fields) {
+  if (gpus.size() != earlier.size()) return;
+  for (std::size_t i = 0; i < gpus.size(); ++i) {
+    for (const FieldId id : fields.ids()) {
+      if (earlier[i].reading(id)) gpus[i].set(id, earlier[i].reading(id));
+    }
+    restore_readings(gpus[i].instances, earlier[i].instances, fields);
+  }
+}
+
 void join_cuda(Machine& machine, const Result<Machine>& cuda, const FieldSet& wanted,
                const CudaEnvironment& environment) {
   const auto otherwise = cuda                                        ? Reason::hidden

@@ -22,6 +22,11 @@ inline constexpr FieldId matching_fields[] = {field("name"), field("uuid"), fiel
 /// Whether NVML left a wanted field of a working GPU open that CUDA may know.
 [[nodiscard]] bool needs_cuda_fallback(const Machine& machine, const FieldSet& wanted);
 
+/// Those of the wanted fields that would show the 3 MiB that cuInit takes of each GPU. None once CUDA has started.
+[[nodiscard]] FieldSet changed_by_starting_cuda(const FieldSet& wanted);
+/// Gives the GPUs and their instances the values that these fields had in an earlier reading of them.
+void restore_readings(std::span<Gpu> gpus, std::span<const Gpu> earlier, const FieldSet& fields);
+
 /// Adds CUDA's readings to the GPU or MIG instance of the same UUID, and says of the others why they have none.
 void join_cuda(Machine& machine, const Result<Machine>& cuda, const FieldSet& wanted,
                const CudaEnvironment& environment);
