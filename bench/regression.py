@@ -1,11 +1,18 @@
 """This build beside another, such as the last release. GPUSCOPE_BASELINE names the other's gpuscope."""
 
 import os
+from collections.abc import Sequence
+from statistics import median
 
 from binaries import CUBLAS_LT
 from listing import SIX_SENSORS
-from measure import HAS_GPU, TOOL, medians, skip, within
+from measure import HAS_GPU, TOOL, in_turns, medians, skip, within
 from serving import percent_of_a_core, serving
+
+
+def cost_of_serving(command: Sequence[str]) -> float:
+    with serving(tool=command[0]) as server:
+        return percent_of_a_core(server)
 
 
 def main() -> None:
@@ -27,5 +34,5 @@ def main() -> None:
     for arguments, runs in jobs:
         ms = medians({"ours": [TOOL, *arguments], "baseline": [baseline, *arguments]}, runs)
         within(" ".join(arguments), ms["ours"], "the baseline", ms["baseline"], 1)
-    with serving() as ours, serving(tool=baseline) as theirs:
-        return within("serve", percent_of_a_core(ours), "the baseline", percent_of_a_core(theirs), 1, "% of a core")
+    shares = in_turns(cost_of_serving, {"ours": [TOOL], "baseline": [baseline]}, 3)
+    return within("serve", median(shares["ours"]), "the baseline", median(shares["baseline"]), 1, "% of a core")
