@@ -81,6 +81,11 @@ def test_a_hang_is_named(fault, who):
     assert found[0]["message"].startswith(who)
 
 
+def test_a_hung_gpu_does_not_get_the_45_s_of_a_start():
+    [finding] = findings(sim="h100x8", faults=["hang:3"], status=1, timeout=45)
+    assert finding["id"] == "driver-hung"
+
+
 @pytest.mark.parametrize("fault", ["no-permission", "withheld"])
 def test_it_is_an_error_when_every_gpu_is_withheld(fault):
     assert set(verdicts(sim="h100x8", faults=[fault], status=1)) == {("no-permission", "error")}

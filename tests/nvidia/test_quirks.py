@@ -201,3 +201,14 @@ def test_cuda_starts_after_the_readings_that_would_show_it(command, tmp_path):
     """On a real card cuInit takes 3 MiB. With real delays, a CUDA that started beside NVML would come first."""
     calls = driver_calls(tmp_path / "calls", *command.split(), sim="h100", faults=["slow"])
     assert {"nvmlDeviceGetMemoryInfo_v2", "nvmlDeviceGetBAR1MemoryInfo"} <= set(calls[: calls.index("cuInit")])
+
+
+def test_doctor_reads_the_memory_before_it_starts_cuda(tmp_path):
+    calls = driver_calls(tmp_path / "calls", "doctor", sim="h100", faults=["slow"])
+    assert "nvmlDeviceGetMemoryInfo_v2" in calls[: calls.index("cuInit")]
+    assert "nvmlDeviceGetMemoryInfo_v2" not in calls[calls.index("cuInit") :]
+
+
+def test_the_probe_of_serve_asks_cuda_about_no_gpu(tmp_path):
+    calls = driver_calls(tmp_path / "calls", "serve", "--once", sim="h100")
+    assert "cuInit" in calls and "cuDeviceGetUuid" not in calls

@@ -3,8 +3,10 @@
 #include <filesystem>
 #include <thread>
 
+#include "base/contains.hpp"
 #include "base/units.hpp"
 #include "health/verdict.hpp"
+#include "model/names.hpp"
 #include "os/host.hpp"
 #include "os/worker.hpp"
 #include "sources/nvidia/cuda/cuda_view.hpp"
@@ -50,11 +52,11 @@ class Probe {
   /// It fails only if the worker crashed, hung or could not be started.
   [[nodiscard]] Result<Machine> answer() {
     const auto message = worker_.receive(deadline_);
-    return message ? parse_snapshot(*message) : result();
+    return message ? parse_snapshot(*message) : result(deadline_).and_then(parse_snapshot);
   }
 
   /// What the job returns, once its process is gone.
-  [[nodiscard]] Result<Machine> result() { return worker_.wait(deadline_).and_then(parse_snapshot); }
+  [[nodiscard]] Result<Json> result(os::Deadline until) { return worker_.wait(until); }
 
  private:
   os::Deadline deadline_;
@@ -90,13 +92,12 @@ Json probe_nvml(Parent& parent, const Request& request, std::chrono::nanoseconds
   return {};
 }
 
-/// Its result is CUDA's own list of the GPUs.
-Result<Json> probe_cuda(Parent& parent, const CudaSource::Question& question) {
+Json probe_cuda(Parent& parent) {
   const auto api = cuda::open();
   Startup cuda = api ? Startup{Outcome::started} : startup_after(api.error());
   cuda.library = path_of_library(os::DriverLibrary::cuda);
   parent.send(as_message(with_part({.cuda = cuda})));
-  return read_cuda(question).map(as_message);
+  return {};
 }
 
 Json probe_cards(Parent& parent, const std::vector<Card>& cards, bool let_sleep) {
@@ -130,9 +131,16 @@ Request without_cuda(Request request) {
 /// Starts CUDA in a probe, and adds to the machine what the request asks of it.
 Result<Startup> add_cuda(Machine& machine, const Request& request, std::chrono::nanoseconds timeout) {
   const CudaSource::Question question{FieldSet(request.fields), request.lists.peer_access};
-  Probe probe([=](Parent& parent) { return probe_cuda(parent, question); }, timeout, cuda::worker_place());
+  const auto start_and_read = [question](Parent& parent) {
+    probe_cuda(parent);
+    return read_cuda(question).map(as_message);
+  };
+  Probe probe(start_and_read, timeout, cuda::worker_place());
   const auto answer = probe.answer();
-  join_cuda(machine, probe.result(), question.fields, cuda_environment());
+  // A GPU that has hung NVML would hang CUDA too, and has had its time.
+  const bool has_hung_gpu = contains(machine.gpus, Reason::timed_out, reason_for_state);
+  const auto devices = probe.result(os::deadline_after(has_hung_gpu ? probe_grace : timeout));
+  join_cuda(machine, devices.and_then(parse_snapshot), question.fields, cuda_environment());
   machine.warnings.clear();  // The checks say what is wrong with CUDA.
   return startup_of(answer, &Installation::cuda, os::DriverLibrary::cuda);
 }
@@ -172,8 +180,10 @@ Result<Machine> examine_live(const Request& request, std::chrono::nanoseconds ti
 }
 
 Result<Startup> examine_cuda(std::chrono::nanoseconds timeout) {
-  Machine no_gpus;
-  return add_cuda(no_gpus, {}, timeout);
+  Probe probe(probe_cuda, timeout, cuda::worker_place());
+  const auto answer = probe.answer();
+  static_cast<void>(probe.result(os::deadline_after(probe_grace)));
+  return startup_of(answer, &Installation::cuda, os::DriverLibrary::cuda);
 }
 
 Machine machine_without_driver(const Error& nvml_error) {
