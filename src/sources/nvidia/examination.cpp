@@ -10,7 +10,6 @@
 #include "os/host.hpp"
 #include "os/worker.hpp"
 #include "sources/nvidia/cuda/cuda_view.hpp"
-#include "sources/nvidia/cuda/rows.hpp"
 #include "sources/nvidia/kernel/driver_files.hpp"
 #include "sources/nvidia/kernel/survey.hpp"
 #include "sources/nvidia/live_machine.hpp"
@@ -118,11 +117,9 @@ Result<Startup> startup_of(const Result<Machine>& answer, Startup Installation::
                  .library = *path.as<std::string>()};
 }
 
-bool needs_cuda(FieldId id) { return cuda::is_cuda_only(id) || id == field("cuda.ordinal"); }
-
 /// What NVML can answer of a request, and what CUDA's answers are joined by.
 Request without_cuda(Request request) {
-  std::erase_if(request.fields, needs_cuda);
+  std::erase_if(request.fields, comes_from_cuda);
   request.fields.insert(request.fields.end(), std::begin(matching_fields), std::end(matching_fields));
   request.lists.peers |= std::exchange(request.lists.peer_access, false);
   return request;

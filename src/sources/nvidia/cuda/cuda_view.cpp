@@ -30,8 +30,7 @@ const Gpu* find_cuda_device(const Gpu& gpu, const Machine& cuda) {
 
 void join_one(Gpu& gpu, const Gpu* cuda_device, Reason otherwise, const FieldSet& wanted) {
   for (const FieldId id : wanted.ids()) {
-    if (id == cuda_ordinal || cuda::is_cuda_only(id))
-      gpu.set(id, cuda_device != nullptr ? cuda_device->reading(id) : no_reading(otherwise));
+    if (comes_from_cuda(id)) gpu.set(id, cuda_device != nullptr ? cuda_device->reading(id) : no_reading(otherwise));
   }
   for (const FieldId id : cuda::fallback_fields) {
     if (cuda_device != nullptr && wanted.contains(id) && !gpu.reading(id) && cuda_device->reading(id))
@@ -51,6 +50,8 @@ void join_peers(Gpu& gpu, const Gpu* cuda_device, Reason otherwise) {
 }
 
 }  // namespace
+
+bool comes_from_cuda(FieldId id) { return id == cuda_ordinal || cuda::is_cuda_only(id); }
 
 bool is_whole(const Gpu& gpu) {
   const auto mig = gpu.get<"mig.mode.current">();
@@ -86,9 +87,9 @@ bool needs_cuda_fallback(const Machine& machine, const FieldSet& wanted) {
 FieldSet changed_by_starting_cuda(const FieldSet& wanted) {
   FieldSet changed;
   for (const FieldId id : {field("memory.used"), field("memory.free"), field("bar1.used")}) {
-    if (wanted.contains(id) && !cuda::already_open()) changed.add(id);
+    if (wanted.contains(id)) changed.add(id);
   }
-  return changed;
+  return changed.empty() || cuda::already_open() ? FieldSet() : changed;
 }
 
 void restore_readings(std::span<Gpu> gpus, std::span<const Gpu> earlier, const FieldSet& fields) {

@@ -12,6 +12,9 @@ namespace gpuscope {
 inline constexpr FieldId matching_fields[] = {field("name"), field("uuid"), field("pci.bus_id"), field("pci.device_id"),
                                               field("mig.mode.current")};
 
+/// Whether join_cuda sets this field whatever NVML has said.
+[[nodiscard]] bool comes_from_cuda(FieldId id);
+
 /// Whether MIG is known to be off, or not to exist on this GPU.
 [[nodiscard]] bool is_whole(const Gpu& gpu);
 
