@@ -45,7 +45,7 @@ set(GPUSCOPE_JOINED_FOLDERS
     gpuscope_core:model,software,health,output,capi,doctor,idle,planning,sharing,snapshots,topology
     gpuscope_core:base,os  # Nothing may follow os, because of the macros of <windows.h>.
     gpuscope_core:reservations,owners,system,remote,recorded
-    gpuscope_core:nvidia,card_test
+    gpuscope_core:nvidia,card_test,bottleneck
     gpuscope_core:formats,compatibility
     gpuscope_tool:cli,bottleneck,card_test,compatibility,doctor,export,planning,sharing,snapshots,topology,command
     gpuscope_tool:inventory,drop_ins,idle,manual,top,watch

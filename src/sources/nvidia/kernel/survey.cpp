@@ -32,7 +32,8 @@ void add_record(KernelLog& log, std::string_view record) {
   const auto start = record.find(';');
   if (start == std::string_view::npos) return;
   const auto header = split(record.substr(0, start), ',');
-  const auto microseconds = header.size() >= 3 ? parse_integer(header[2]) : std::nullopt;
+  if (header.size() < 3) return;
+  const auto microseconds = parse_integer(header[2]);
   std::string_view message = record.substr(start + 1);
   if (!microseconds || *microseconds < 0) return;
   const std::int64_t seconds = *microseconds / 1'000'000;
