@@ -8,3 +8,8 @@ TABLE, QUERY, CSV, XML = ((SMI / name).read_text() for name in ("job-table.txt",
 
 def doctor(text, status=None):
     return document("doctor", "--from=-", input=text, status=status)
+
+
+def lead(text):
+    first = doctor(text)["findings"][0]
+    return f"{first['severity']} {first['id']}: {first['message']} Fix: {first['fix']}"

@@ -10,6 +10,8 @@ namespace gpuscope {
   return text.find(part) != std::string_view::npos;
 }
 
+[[nodiscard]] inline bool contains(std::string_view text, char c) { return text.find(c) != std::string_view::npos; }
+
 /// std::ranges::contains of C++23.
 template <class Range, class T, class Projection = std::identity>
   requires(!std::convertible_to<const Range&, std::string_view>)

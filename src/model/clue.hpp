@@ -14,6 +14,7 @@ struct Clue {
   std::string subject{};  ///< The library, package or status that it concerns
   std::string value{};    ///< A version, a symbol or a number
   std::string line{};     ///< That it was read from
+  bool is_fatal = false;  ///< A program ended with it, as against warning of it and going on
 };
 
 }  // namespace gpuscope

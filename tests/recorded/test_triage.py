@@ -9,17 +9,12 @@ from pathlib import Path
 import pytest
 
 from harness import ROOT, gpuscope
-from pastes import TABLE, doctor
+from pastes import TABLE, doctor, lead
 
 SMI_FAILED = "NVIDIA-SMI has failed because it couldn't communicate with the NVIDIA driver."
 MISMATCH = "Failed to initialize NVML: Driver/library version mismatch"
 REPORTS = (Path(__file__).parent / "reports.txt").read_text()
 CASES = {name: (text, lead) for name, text, lead in re.findall(r"^== (.*)\n((?s:.*?))\n=> (.*)", REPORTS, re.MULTILINE)}
-
-
-def lead(text):
-    first = doctor(text)["findings"][0]
-    return f"{first['severity']} {first['id']}: {first['message']} Fix: {first['fix']}"
 
 
 @pytest.mark.parametrize("name", CASES)

@@ -104,6 +104,12 @@ MaybeExplanation unfit_by_cuda(const Case& report) {
   return needs_newer_driver(report, Framework::torch, cuda_for_toolkit(*built_with));
 }
 
+// An environment often holds several frameworks, and only the one that the report names has failed.
+bool is_in_use(const Case& report, Framework framework) {
+  const auto is_named = [&](std::string_view name) { return report.involves(name); };
+  return is_named(software::name_of(framework)) || std::ranges::none_of(software::framework_names, is_named);
+}
+
 Explanation built_for_cpus(const Case& report, Framework framework, std::string_view why = "") {
   return {formatted("{} is a CPU-only build{}", label_of(report, framework), why), build_to_install(report, framework)};
 }
@@ -111,11 +117,12 @@ Explanation built_for_cpus(const Case& report, Framework framework, std::string_
 MaybeExplanation cpu_only_by_version(const Case& report) {
   const Clue* torch_cuda = report.find(Sign::package, "torch-cuda");
   const bool has_no_cuda = torch_cuda != nullptr && (torch_cuda->value == "None" || torch_cuda->value == "Could");
-  if (report.full_version("torch").ends_with("+cpu") || (has_no_cuda && !contains(report.full_version("torch"), "+")))
+  const std::string torch = report.full_version("torch");
+  if (is_in_use(report, Framework::torch) && (torch.ends_with("+cpu") || (has_no_cuda && !contains(torch, "+"))))
     return built_for_cpus(report, Framework::torch);
+  if (!is_in_use(report, Framework::tensorflow)) return std::nullopt;
   if (report.has(Sign::package, "tensorflow-cpu")) return built_for_cpus(report, Framework::tensorflow);
-  const bool is_on_windows = report.destination().platform == software::WheelPlatform::windows;
-  if (is_on_windows && report.version("tensorflow") >= Version(2, 11))
+  if (report.on_windows() && report.version("tensorflow") >= Version(2, 11))
     return Explanation{formatted("{} has no GPU support on native Windows; 2.10 was the last with it",
                                  label_of(report, Framework::tensorflow)),
                        "use it under WSL2, or install tensorflow<2.11 with CUDA 11.2 and cuDNN 8.1"};
@@ -126,7 +133,7 @@ MaybeExplanation explain_cpu_only(const Case& report, const Clue& clue) {
   if (const auto framework = named<Framework>(clue.subject, software::framework_names)) {
     if (framework == Framework::jax && (report.has(Sign::cuda_unknown) || report.has(Sign::no_device)))
       return std::nullopt;
-    if (framework == Framework::jax && report.destination().platform == software::WheelPlatform::windows)
+    if (framework == Framework::jax && report.on_windows())
       return Explanation{"JAX has no CUDA build for native Windows", "use it under WSL2, with 'jax[cuda12]'"};
     return built_for_cpus(
         report, *framework,
@@ -134,6 +141,9 @@ MaybeExplanation explain_cpu_only(const Case& report, const Clue& clue) {
   }
   const bool is_extension = report.involves("torch") && clue.subject.empty();
   if (auto torch = is_extension ? cpu_only_by_version(report) : std::nullopt) return torch;
+  if (clue.subject == "FFmpeg")
+    return Explanation{"this FFmpeg was built without NVENC",
+                       "install one whose 'ffmpeg -encoders' lists h264_nvenc, or build it with nv-codec-headers"};
   const auto names_the_package = [](const Clue& other) {
     return other.sign == Sign::cpu_only && !other.subject.empty();
   };
@@ -166,7 +176,7 @@ MaybeExplanation explain_no_kernel(const Case& report, const Clue& clue) {
   const std::string span =
       architecture == nullptr
           ? ""
-          : formatted(". {} is {}, which CUDA builds for from {} {}", card.name, name, architecture->first_cuda,
+          : formatted("; {} is {}, which CUDA builds for from {} {}", card.name, name, architecture->first_cuda,
                       architecture->last_cuda.empty() ? "on" : formatted("to {}", architecture->last_cuda));
   if (torch_says_so)
     return Explanation{"this build of PyTorch has no code for the GPU" + span,
@@ -200,20 +210,23 @@ MaybeExplanation explain_invalid_function(const Case& report, const Clue& clue) 
       formatted("compile the extension again with CUDA {}, for this GPU's architecture", torch->text())};
 }
 
-MaybeExplanation stale_libcuda(const Case& report) {
-  if (!report.loaded_cuda() || report.loaded_cuda() >= report.driver_cuda() || unfit_build(report)) return std::nullopt;
-  return Explanation{
-      formatted("it loaded a libcuda for CUDA {}, and the driver's own runs CUDA {}, so an older copy hides that one",
-                report.loaded_cuda()->text(), report.driver_cuda()->text()),
-      "take the older libcuda, usually in /usr/local/cuda/compat, out of LD_LIBRARY_PATH and /etc/ld.so.conf.d; "
-      "'ldconfig -p | grep libcuda' lists the copies"};
+constexpr std::string_view find_nvcuda =
+    "see with 'where nvcuda.dll' that the driver's copy in System32 is there, and no other";
+
+bool has_stale_libcuda(const Case& report) {
+  return report.loaded_cuda() && report.loaded_cuda() < report.driver_cuda();
 }
 
 MaybeExplanation explain_old_driver(const Case& report, const Clue& /*clue*/) {
   const auto& driver = report.driver_cuda();
   if (!driver) return std::nullopt;
   if (auto unfit = unfit_build(report)) return unfit;
-  if (auto stale = stale_libcuda(report)) return stale;
+  if (has_stale_libcuda(report)) {
+    return Explanation{
+        formatted("it loaded a libcuda for CUDA {}, and the driver's own runs CUDA {}, so an older copy hides that one",
+                  report.loaded_cuda()->text(), driver->text()),
+        std::string(report.on_windows() ? find_nvcuda : remove_compat_libcuda)};
+  }
   const auto toolkit = report.toolkit();
   const bool is_newer = toolkit && Version(toolkit->part(0), toolkit->part(1)) > *driver;
   return Explanation{
@@ -226,7 +239,7 @@ MaybeExplanation explain_old_driver(const Case& report, const Clue& /*clue*/) {
 
 // The runtime says the same if it finds no libcuda at all.
 MaybeExplanation explain_insufficient_driver(const Case& report, const Clue& clue) {
-  if (auto stale = stale_libcuda(report)) return stale;
+  if (has_stale_libcuda(report)) return explain_old_driver(report, clue);
   const auto toolkit = report.toolkit() ? report.toolkit() : cuda_of_torch(report);
   const bool driver_suffices =
       report.driver_cuda() && toolkit && *report.driver_cuda() >= cuda_for_toolkit(*toolkit) && !unfit_build(report);
@@ -239,8 +252,10 @@ MaybeExplanation explain_insufficient_driver(const Case& report, const Clue& clu
   return Explanation{
       "the driver is new enough for this CUDA, so the program finds no libcuda or an old one, or brings a newer "
       "CUDA runtime of its own",
-      "see with 'ldconfig -p | grep libcuda' that the driver's libcuda is installed and comes first; 'gpuscope check' "
-      "on the program gives its CUDA"};
+      formatted("{}; 'gpuscope check' on the program gives its CUDA",
+                report.on_windows()
+                    ? find_nvcuda
+                    : "see with 'ldconfig -p | grep libcuda' that the driver's libcuda is installed and comes first")};
 }
 
 MaybeExplanation explain_new_ptx(const Case& /*report*/, const Clue& clue) {
@@ -277,6 +292,11 @@ MaybeExplanation explain_old_gpu(const Case& report, const Clue& clue) {
   if (clue.subject == "FlashAttention")
     return Explanation{formatted("this FlashAttention does not support {}; it needs Ampere (8.0) or newer", gpu),
                        "turn it off, and use PyTorch's SDPA or eager attention"};
+  // ptxas fails for the oldest architecture that the build names, whichever GPU is there.
+  if (clue.subject == "target")
+    return Explanation{
+        "its kernels use an instruction that the oldest architecture which they are built for lacks",
+        "build for this GPU's alone, which 'gpuscope arch' prints; if that fails too, the GPU is too old"};
   const auto is_new = [](const Case::Card& card) { return card.capability.major >= 10; };
   if (std::ranges::any_of(report.cards(), is_new)) return explain_no_kernel(report, clue);
   return Explanation{formatted("it needs a newer compute capability than that of {}", gpu),
@@ -315,7 +335,7 @@ constexpr Symptom build_symptom_table[] = {
   {.sign = Sign::driver_insufficient, .phrases = "cuda driver is insuf|driver version is insuf|insufficient cuda driver",
    .cause = "it was built for a newer CUDA than the driver runs, or it found no libcuda of the driver's",
    .fix = "see with 'ldconfig -p | grep libcuda' that the driver's library is installed; then upgrade the driver, or use a build for an older CUDA",
-   .refine = explain_insufficient_driver},
+   .fix_on_windows = "install the newest driver from NVIDIA, or use a build for an older CUDA", .refine = explain_insufficient_driver},
   {.sign = Sign::ptx_too_new, .phrases = "unsupported .version {v};|ptx was compiled with an unsupported",
    .cause = "its PTX is from a newer CUDA toolkit than the driver can compile", .fix = upgrade_driver, .refine = explain_new_ptx},
   {.sign = Sign::nvenc_too_new,
@@ -327,7 +347,7 @@ constexpr Symptom build_symptom_table[] = {
               "bf16' requires .target => BF16|bf16 is only supported on => BF16|"
               "fp8e4nv => FP8|fp8*only supported on => FP8|scaled_mm is only supported on => FP8|"
               "flashattention only supports => FlashAttention|flash attention only supports => FlashAttention|"
-              "requires .target sm_|too old to be supported by|gpu is too old|because it is too old|minimum capability: |"
+              "requires .target sm_ => target|too old to be supported by|gpu is too old|because it is too old|minimum capability: |"
               "minimum required cuda capability|requires device with capability|requires compute capability|"
               "only supported on gpus with compute|compute capability*or higher is required|requires a gpu with compute|"
               "cutlassf: no kernel found|is not supported by this tensorrt release|is not compatible with devices with sm <",
@@ -394,9 +414,11 @@ MaybeExplanation unfit_build(const Case& report) {
   if (report.has(Sign::jetson)) return std::nullopt;  // Its builds are NVIDIA's own.
   if (auto cpu_only = cpu_only_by_version(report)) return cpu_only;
   for (const Framework framework : {Framework::torch, Framework::jax, Framework::tensorflow, Framework::onnxruntime}) {
-    if (auto unfit = unfit_by_table(report, framework)) return unfit;
+    if (auto unfit = is_in_use(report, framework) ? unfit_by_table(report, framework) : std::nullopt) return unfit;
   }
-  return possible_builds(report, Framework::torch).empty() ? unfit_by_cuda(report) : std::nullopt;
+  return is_in_use(report, Framework::torch) && possible_builds(report, Framework::torch).empty()
+             ? unfit_by_cuda(report)
+             : std::nullopt;
 }
 
 }  // namespace gpuscope::triage

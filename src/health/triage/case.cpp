@@ -25,6 +25,7 @@ std::optional<Sign> sign_of_failure(const Startup& nvml) {
 Case::Case(const Machine& machine)
     : machine_(machine),
       clues_(machine.installation->clues),
+      ending_(clues_),
       has_unexplained_lines_(!machine.installation->unexplained.empty()) {
   const Installation& installation = *machine.installation;
   if (const auto sign = installation.pasted ? sign_of_failure(installation.nvml) : std::nullopt)
@@ -49,6 +50,14 @@ Case::Case(const Machine& machine)
 }
 
 void Case::drop_noise() {
+  // Paths show where it ran. The Windows of which its author speaks is another machine, or holds a virtual one.
+  if (has(Sign::unix_path) && !in_container())
+    std::erase_if(clues_, [](const Clue& clue) { return clue.sign == Sign::windows && clue.subject == in_prose; });
+  // Many programs import a framework that they do not use. A traceback shows which one failed.
+  std::vector<std::string_view> bystanders(std::begin(software::framework_names), std::end(software::framework_names));
+  if (std::erase_if(bystanders, [&](std::string_view name) { return has_traceback_of(name); }) > 0)
+    std::erase_if(clues_,
+                  [&](const Clue& clue) { return clue.sign == Sign::reporter && contains(bystanders, clue.subject); });
   // collect_env says that CUDA is not available on every machine without a GPU, whatever the report is about.
   if (cards_.empty() && has(Sign::cuda_unavailable, "collect_env"))
     std::erase_if(clues_, [](const Clue& clue) { return clue.sign == Sign::cuda_unavailable; });
@@ -90,6 +99,12 @@ const Clue* Case::find(Sign sign, std::string_view subject) const {
   return found == clues_.end() ? nullptr : &*found;
 }
 
+bool Case::has_traceback_of(std::string_view package) const {
+  return std::ranges::any_of(clues_, [&](const Clue& clue) {
+    return clue.sign == Sign::reporter && clue.subject == package && clue.value == in_traceback;
+  });
+}
+
 std::string Case::full_version(std::string_view package) const {
   std::string fullest;
   for (const Clue& clue : clues_) {
@@ -112,9 +127,8 @@ std::optional<Version> Case::toolkit() const {
 
 software::Destination Case::destination() const {
   using enum software::WheelPlatform;
-  const bool is_on_windows = has(Sign::windows) && !has(Sign::wsl) && !in_container();
   software::Destination destination{.cuda = driver_cuda_,
-                                    .platform = is_on_windows    ? windows
+                                    .platform = on_windows()     ? windows
                                                 : has(Sign::arm) ? linux_aarch64
                                                                  : linux_x86_64};
   if (const auto python = version("python"); python && python->part(0) == 3)

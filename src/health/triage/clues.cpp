@@ -5,6 +5,7 @@
 
 #include "base/text.hpp"
 #include "health/triage/symptom.hpp"
+#include "health/triage/voices.hpp"
 #include "model/cuda_libraries.hpp"
 #include "model/redact.hpp"
 #include "os/fork.hpp"
@@ -15,6 +16,15 @@ namespace {
 
 constexpr std::size_t longest_word = 200;
 constexpr std::size_t longest_gap = 120;
+
+bool any_choice(std::string_view choices, const auto& fits) {
+  while (true) {
+    const auto end = choices.find('|');
+    if (fits(choices.substr(0, end))) return true;
+    if (end == std::string_view::npos) return false;
+    choices.remove_prefix(end + 1);
+  }
+}
 
 /// The word at the start of the text, less the quotes and punctuation around it.
 std::string_view captured_word(std::string_view text, std::string_view pattern_after) {
@@ -47,6 +57,7 @@ bool matches(std::string_view pattern, const Line& line, std::size_t at, Clue& c
       const std::string_view next = pattern.substr(0, pattern.find_first_of("{*$^"));
       const auto gap = small.substr(at, longest_gap + next.size()).find(next);
       if (gap == std::string_view::npos) return false;
+      if (is_setting(clue.sign) && has_any_of(small.substr(at, gap), "not |n't |no longer|never")) return false;
       at += gap;
     } else if (pattern.starts_with('^')) {
       return at == small.size();
@@ -59,6 +70,12 @@ bool matches(std::string_view pattern, const Line& line, std::size_t at, Clue& c
     }
   }
   return true;
+}
+
+bool is_frame(const Line& line) {
+  const std::string_view text = std::string_view(line.text).substr(0, 400);
+  return has_any_of(text, ".py\", line |.pyx\", line |.py in |.py:") && !contains(text, "Warning") &&
+         has_any_of(text, "File | in ");
 }
 
 class PhraseIndex {
@@ -83,11 +100,19 @@ class PhraseIndex {
     for (std::size_t at = 0; at + key_size <= small.size(); ++at) {
       if (at > 0 && is_letter_or_digit(small[at - 1])) continue;
       for (const Entry& entry : buckets_[key_of(small.substr(at))]) {
-        if (small.substr(at).starts_with(std::string_view(entry.pattern).substr(0, entry.plain_size)))
-          read_entry(entry, line, at, clues);
+        if (!small.substr(at).starts_with(std::string_view(entry.pattern).substr(0, entry.plain_size))) continue;
+        const auto known = std::ssize(clues);
+        read_entry(entry, line, at, clues);
+        const auto is_idle = [&](const Clue& clue) {
+          return !can_show(line.voice, clue.sign) || !is_stated(line, at, clue.sign);
+        };
+        clues.erase(std::remove_if(clues.begin() + known, clues.end(), is_idle), clues.end());
       }
     }
   }
+
+  /// Such a subject is our own word, and not the report's.
+  [[nodiscard]] bool implies(std::string_view subject) const { return contains(implied_subjects_, subject); }
 
  private:
   static constexpr std::size_t key_size = 3;
@@ -128,12 +153,14 @@ class PhraseIndex {
     for (const auto phrase : split(phrases, '|')) {
       const auto end = phrase.find(arrow);
       const std::string subject(end == std::string_view::npos ? "" : phrase.substr(end + arrow.size()));
+      if (!subject.empty()) implied_subjects_.push_back(subject);
       if (!phrase.empty()) add({std::string(phrase.substr(0, end)), {sign, subject}});
     }
   }
 
   static constexpr std::size_t bucket_count = 4093;
   std::array<std::vector<Entry>, bucket_count> buckets_;
+  std::vector<std::string> implied_subjects_{std::string(in_prose)};
 };
 
 }  // namespace
@@ -150,6 +177,7 @@ Line::Line(std::string_view raw) {
 
 void read_clues(const Line& line, std::vector<Clue>& clues) {
   os::process_wide<PhraseIndex>().read(line, clues);
+  if (clues.empty() && !has_any_of(line.text, "Error: |Exception: ")) return;
   // "Cannot allocate memory" is also how the system refuses NCCL or CUDA something that is not RAM.
   const auto is_of_gpu = [](const Clue& clue) { return explains_line(clue.sign) && clue.sign != Sign::host_memory; };
   if (std::ranges::any_of(clues, is_of_gpu) || has_any_of(line.small, "nccl warn|cuda error"))
@@ -158,15 +186,22 @@ void read_clues(const Line& line, std::vector<Clue>& clues) {
   if (has_any_of(line.small,
                  "works again|worked again|fixes it|fixed it|solves it|solved it|resolves it|it helps|back to normal"))
     std::erase_if(clues, [](const Clue& clue) { return clue.sign == Sign::tried_reboot; });
-  if (std::ranges::none_of(clues, explains_line, &Clue::sign)) read_exception(line, clues);
+  if (line.voice == Voice::report && std::ranges::none_of(clues, explains_line, &Clue::sign))
+    read_exception(line, clues);
+  for (Clue& clue : clues) {
+    clue.is_fatal = line.is_fatal && is_symptom(clue.sign);
+    if (clue.sign == Sign::reporter && is_frame(line)) clue.value = in_traceback;
+  }
 }
 
 void add_clue(std::vector<Clue>& clues, Clue clue) {
-  const std::size_t most = clue.sign == Sign::package ? 100 : 16;
+  const std::size_t most = clue.sign == Sign::package || clue.sign == Sign::reporter ? 100 : 16;
   std::size_t count = 0;
-  for (const Clue& known : clues) {
+  for (Clue& known : clues) {
     if (known.sign != clue.sign) continue;
-    if ((known.subject == clue.subject && known.value == clue.value) || ++count == most) return;
+    const bool is_same = known.subject == clue.subject && known.value == clue.value;
+    known.is_fatal |= is_same && clue.is_fatal;
+    if (is_same || ++count == most) return;
   }
   clues.push_back(std::move(clue));
 }
@@ -190,7 +225,9 @@ Clue redacted(Clue clue) {
     if (!is_public && !is_number) text = redacted_word("text");
   };
   const bool is_from_table = contains(from_tables, clue.sign);
-  keep_if(is_from_table || cuda_library_named(clue.subject) != nullptr, clue.subject);
+  keep_if(is_from_table || cuda_library_named(clue.subject) != nullptr ||
+              os::process_wide<PhraseIndex>().implies(clue.subject),
+          clue.subject);
   // A local version, after the plus, may name a person or a project.
   if (clue.sign == Sign::package) {
     const auto version = leading_version(clue.value);
@@ -216,12 +253,11 @@ std::optional<Version> leading_version(std::string_view text) {
 }
 
 bool has_any_of(std::string_view text, std::string_view choices) {
-  while (true) {
-    const auto end = choices.find('|');
-    if (contains(text, choices.substr(0, end))) return true;
-    if (end == std::string_view::npos) return false;
-    choices.remove_prefix(end + 1);
-  }
+  return any_choice(choices, [&](std::string_view choice) { return contains(text, choice); });
+}
+
+bool starts_with_any_of(std::string_view text, std::string_view choices) {
+  return any_choice(choices, [&](std::string_view choice) { return text.starts_with(choice); });
 }
 
 std::string_view text_before(std::string_view text, std::size_t at, std::size_t size) {

@@ -9,16 +9,29 @@
 // From one line of a bug report to the clues in it.
 namespace gpuscope::triage {
 
+/// A report quotes much that is not about its own run.
+enum class Voice : std::uint8_t {
+  report,        ///< What its author says, and what programs printed
+  form,          ///< An issue template's comments, and boxes that were not ticked
+  source_code,   ///< Code that may never have run, as around the failing line of a traceback
+  package_list,  ///< What is installed, and need not be in use
+};
+
 /// A line with each run of white space as one space, and one more at its end.
 struct Line {
   explicit Line(std::string_view raw);
 
   std::string text;
   std::string small;  ///< The same in lower case
+  Voice voice = Voice::report;
+  bool is_fatal = false;  ///< It is what a program says as it ends
 };
 
 /// The subject of a clue that someone described, and no program printed.
 inline constexpr std::string_view in_prose = "prose";
+
+/// The value of a `reporter` whose own code is in a traceback.
+inline constexpr std::string_view in_traceback = "traceback";
 
 /// Appends what the line shows. The clues do not yet quote it.
 void read_clues(const Line& line, std::vector<Clue>& clues);
@@ -45,6 +58,9 @@ struct Grammar {
 extern const Grammar status_grammar, loader_grammar, version_grammar, gpu_grammar, kernel_grammar, memory_grammar,
     unused_gpu_grammar;
 
+/// False if the words at this place are denied, asked about, or only an example.
+[[nodiscard]] bool is_stated(const Line& line, std::size_t at, Sign sign);
+
 /// A message of cudaGetErrorString or the like, as a phrase.
 struct StatusPhrase {
   std::string words;
@@ -67,6 +83,7 @@ void read_exception(const Line& line, std::vector<Clue>& clues);
 [[nodiscard]] std::optional<Version> leading_version(std::string_view text);
 /// Whether the text holds one of the choices, which have | between them.
 [[nodiscard]] bool has_any_of(std::string_view text, std::string_view choices);
+[[nodiscard]] bool starts_with_any_of(std::string_view text, std::string_view choices);
 /// At most `size` characters before a place.
 [[nodiscard]] std::string_view text_before(std::string_view text, std::size_t at, std::size_t size);
 

@@ -12,13 +12,26 @@ std::optional<Capability> capability_in(std::string_view target) {
   return parse_capability(target.substr(0, target.find('+')));
 }
 
+// Its own list of architectures, and the NVRTC that it brings, do not change with the toolkit that is installed.
+Explanation torch_lacks_architecture(const Case& report, const Clue& clue) {
+  const std::string replace = build_to_install(report, software::Framework::torch);
+  if (clue.subject == "NVRTC")
+    return {"the NVRTC that comes with this PyTorch is too old to compile for this GPU", replace};
+  return {formatted("this PyTorch does not know the architecture {}, so it builds no extension for it",
+                    printable(clue.value)),
+          "name only those that it knows in TORCH_CUDA_ARCH_LIST, with +PTX on the newest; otherwise " + replace};
+}
+
 MaybeExplanation explain_architecture(const Case& report, const Clue& clue) {
+  const bool is_of_nvrtc = clue.subject == "NVRTC";
+  if (clue.subject == "torch" || (is_of_nvrtc && report.involves("torch")))
+    return torch_lacks_architecture(report, clue);
   auto capability = capability_in(clue.subject);
   // A title may misquote the log.
   const auto names_one = [&](const Clue& other) { return other.sign == clue.sign && capability_in(other.subject); };
   if (!capability && std::ranges::any_of(report.clues(), names_one))
     return explain_architecture(report, *std::ranges::find_if(report.clues(), names_one));
-  if (!capability && !clue.subject.empty()) {
+  if (!capability && !clue.subject.empty() && !is_of_nvrtc) {
     return Explanation{
         formatted("the build asked nvcc for the architecture {}: it could not detect a GPU, as in 'docker build', or "
                   "nvcc is too old for 'native'",
@@ -48,13 +61,17 @@ MaybeExplanation explain_architecture(const Case& report, const Clue& clue) {
                                 toolkit->text())
                     : ""),
       formatted("install CUDA {} or newer, put its bin first on the PATH and delete the old build folder, or upgrade "
-                "the package that brings the "
-                "compiler, as "
-                "PyTorch and Triton do; 'gpuscope arch' says which releases build for a GPU",
+                "the package that brings the compiler, as PyTorch and Triton do; 'gpuscope arch' says which releases "
+                "build for a GPU",
                 architecture->first_cuda)};
 }
 
 MaybeExplanation explain_missing_compiler(const Case& /*report*/, const Clue& clue) {
+  if (clue.subject == "Visual Studio")
+    return Explanation{
+        "Visual Studio lacks CUDA's build files, which the toolkit adds only to one that is installed before it",
+        "copy the toolkit's extras\\visual_studio_integration\\MSBuildExtensions into Visual Studio's "
+        "BuildCustomizations, or use CMake's generator Ninja"};
   return Explanation{
       formatted("it needs the CUDA toolkit's {}, which is not installed or not found; the driver, a runtime image and "
                 "a framework's wheels have no compiler",
@@ -65,9 +82,9 @@ MaybeExplanation explain_missing_compiler(const Case& /*report*/, const Clue& cl
 // clang-format off
 constexpr Symptom compiler_symptom_table[] = {
   {.sign = Sign::unsupported_architecture,
-   .phrases = "unsupported gpu architecture {}|unsupported gpu architecture$|value {} is not defined for option 'gpu-|unknown cuda arch ({})|"
-              "invalid value for --gpu-architecture|nvrtc_error_invalid_option|ptxas does not support cc {}|"
-              "is not a recognized processor for this target|arch_list[-1] += => none",
+   .phrases = "unsupported gpu architecture {}|unsupported gpu architecture$|value {} is not defined for option 'gpu-|unknown cuda arch ({v}) => torch|"
+              "invalid value for --gpu-architecture => NVRTC|nvrtc_error_invalid_option => NVRTC|ptxas does not support cc {}|"
+              "is not a recognized processor for this target|arch_list[-1] += => none|cuda_architectures is set to \"native\", but no => native",
    .cause = "its CUDA compiler is too old or too new for the GPU's architecture",
    .fix = "see with 'gpuscope arch' which releases of CUDA build for it, and use one of those", .refine = explain_architecture},
   {.sign = Sign::toolkit_mismatch,
@@ -91,7 +108,7 @@ constexpr Symptom compiler_symptom_table[] = {
    .phrases = "cuda_home environment variable is not set|cuda_home does not exist|cuda_home is not set|nvcc: not found|nvcc: command not found|"
               "nvcc: no such file|no such file or directory*nvcc'|nvcc was not found|nvcc not found|no cmake_cuda_compiler|"
               "cuda toolkit not found|could not find nvcc|failed to find nvcc|could not find cudatoolkit|cuda_toolkit_root_dir not found|"
-              "no cuda toolset found => Visual Studio integration|failed to launch ptxas => ptxas|couldn't invoke ptxas => ptxas|"
+              "no cuda toolset found => Visual Studio|failed to launch ptxas => ptxas|couldn't invoke ptxas => ptxas|"
               "suitable version of ptxas => ptxas|ptxas*not found => ptxas",
    .refine = explain_missing_compiler},
   {.sign = Sign::missing_header,
@@ -105,7 +122,7 @@ constexpr Symptom compiler_symptom_table[] = {
   {.sign = Sign::missing_host_tools,
    .phrases = "python.h: no such file => Python's headers (python3-dev)|failed to find c compiler => a C compiler|"
               "ninja is required => ninja|microsoft visual c++ 14.0 or greater is required => the Visual C++ build tools|"
-              "cannot find compiler 'cl.exe' => Visual C++ on the PATH",
+              "cannot find compiler 'cl.exe' => the Visual C++ build tools, with cl.exe on the PATH",
    .cause = "this is not a GPU problem: the build needs {0}", .fix = "install {0}", .severity = Severity::note, .finding = "not-gpu"},
 };
 // clang-format on

@@ -44,8 +44,7 @@ MaybeExplanation explain_several_gpus(const Case& report, const Clue& /*clue*/) 
   if (report.has(Sign::worked_at_first)) {
     return Explanation{
         "a job on several GPUs hangs after it has run, which is not its setup: ranks that make different collective "
-        "calls, "
-        "a rank or a link that failed, or a bug in this release of NCCL",
+        "calls, a rank or a link that failed, or a bug in this release of NCCL",
         "compare the ranks' stacks with py-spy, run 'gpuscope doctor' on each node, and upgrade NCCL"};
   }
   if (report.has(Sign::several_nodes)) {

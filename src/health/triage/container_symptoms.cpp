@@ -13,11 +13,6 @@ MaybeExplanation explain_no_runtime(const Case& report, const Clue& /*clue*/) {
                        "install nvidia-container-toolkit on the node, run 'sudo nvidia-ctk runtime configure "
                        "--runtime=containerd', and restart containerd"};
   }
-  if (report.has(Sign::other_vendor) && report.cards().empty() && !report.driver_works()) {
-    return Explanation{
-        "Docker was asked for an NVIDIA GPU, and the report shows only another maker's",
-        "leave out '--gpus', and run it on the CPU; if there is an NVIDIA GPU too, install nvidia-container-toolkit"};
-  }
   const bool is_apart = report.has(Sign::snap) ||
                         (report.has(Sign::docker_desktop) && !report.has(Sign::wsl) && !report.has(Sign::windows));
   return Explanation{
@@ -59,7 +54,8 @@ constexpr Symptom container_symptom_table[] = {
               "no runtime for \"nvidia\"|nvidia-container-runtime*executable file not found|"
               "nvidia-container-runtime: no such file|failed to discover gpu vendor|runtimehandler \"nvidia\" not supported",
    .refine = explain_no_runtime},
-  {.sign = Sign::cdi_unresolved, .phrases = "unresolvable cdi device|failed to stat cdi host device|cdi device injection failed",
+  {.sign = Sign::cdi_unresolved, .phrases = "unresolvable cdi device|failed to stat cdi host device|cdi device injection failed|"
+              "crun: *nvidia*.so.*no such file|mount request*nvidia*.so.*no such file|error mounting*nvidia*.so.*no such file",
    .cause = "the CDI specification for the GPUs is missing, or was made for an earlier driver",
    .fix = "run 'sudo nvidia-ctk cdi generate --output=/etc/cdi/nvidia.yaml', and again after each driver upgrade"},
   {.sign = Sign::container_cgroup,

@@ -29,6 +29,10 @@ MaybeExplanation module_not_built(const Case& report) {
 MaybeExplanation explain_module_not_found(const Case& report, const Clue& /*clue*/) { return module_not_built(report); }
 
 MaybeExplanation explain_not_loaded(const Case& report, const Clue& /*clue*/) {
+  if (report.on_windows())
+    return Explanation{
+        "NVIDIA's driver is not installed, or has not started the GPU",
+        "see in the Device Manager that the GPU is enabled and has no error code, and install the driver afresh"};
   if (auto not_built = module_not_built(report)) return not_built;
   if (report.has(Sign::nouveau))
     return Explanation{"nouveau holds the GPU, so NVIDIA's module cannot load", std::string(health::remove_nouveau)};

@@ -167,20 +167,24 @@ constexpr SettingPhrases settings[] = {
                   "libcuda.so.{v}: => driver|onnx runtime version: {v} => onnxruntime"},
   {Sign::gpu_capability, "with cuda capability sm_{v} is not|which is of cuda capability {v}|has compute capability {v}|"
                          "your gpu has capability ({}, {v})|your device is of cuda capability {v}"},
-  {Sign::other_vendor, "intel*graphics|radeon|amdgpu|apple m1|apple m2|apple m3|apple m4|apple silicon"},
+  {Sign::other_vendor, "intel*graphics|radeon|amdgpu|hip error => ROCm|rocm5 => ROCm|rocm6 => ROCm|rocm7 => ROCm|"
+                       "apple m1 => Apple|apple m2 => Apple|apple m3 => Apple|apple m4 => Apple|apple silicon => Apple|"
+                       "macbook => Apple|macos => Apple"},
   {Sign::reporter, "torch => torch|pytorch => torch|tensorflow => tensorflow|jax$ => jax|jaxlib => jax|external/xla/ => jax|cupy => cupy|"
                    "onnxruntime => onnxruntime|onnx runtime => onnxruntime|ollama => ollama|gpu.go: => ollama|numba => numba|"
                    "triton => triton|ctranslate2 => ctranslate2|faster_whisper => ctranslate2|faster-whisper => ctranslate2|"
                    "vllm => vllm|xformers => xformers|flash_attn => flash-attn|flash-attn => flash-attn|"
                    "flash-attention => flash-attn|bitsandbytes => bitsandbytes|sageattention => sageattention|"
                    "nvidia-container-cli => container-cli|device plugin => device-plugin|device-plugin => device-plugin|could not load nvml library => device-plugin|"
+                   "incompatible platform detected => device-plugin|"
                    "ggml => llama.cpp|llama.cpp => llama.cpp|llama_cpp => llama.cpp|ffmpeg => ffmpeg|"
                    "ethminer => miner|nicehash => miner|quickminer => miner|xmrig => miner|ccminer => miner|mining$ => miner|hashrate => miner"},
   {Sign::container, "docker|container|podman|lxc$|apptainer|singularity|unraid|truenas|frigate"},
   {Sign::kubernetes, "kubernetes|k8s$|k3s$|kubectl|kubelet|microk8s|daemonset|gpu-operator|gpu operator|pod$|pods$|rke2|openshift"},
   {Sign::wsl, "wsl$|wsl2|microsoft-standard|windows subsystem"},
-  {Sign::windows, "windows 1|windows server|microsoft windows|on windows|os: windows|win10|win11|win_amd64|winerror|wddm$|"
-                  "site-packages\\|users\\|python.exe"},
+  {Sign::windows, "windows 1 => prose|windows server => prose|on windows => prose|win10 => prose|win11 => prose|microsoft windows|"
+                  "os: windows|win_amd64|winerror|wddm$|site-packages\\|users\\|python.exe"},
+  {Sign::unix_path, "lib/python3|x86_64-linux-gnu"},
   {Sign::arm, "linux-aarch64|linux_aarch64|aarch64-linux|aarch64 gnu/linux|architecture: aarch64|gh200|gb200|gb300|gb10$|dgx spark"},
   {Sign::snap, "snap install|snap/docker|snap docker|snapd"},
   {Sign::docker_desktop, "docker desktop|docker-desktop|desktop-linux"},
@@ -240,7 +244,7 @@ void read_exception(const Line& line, std::vector<Clue>& clues) {
   const auto colon = text.find(':', end);
   const std::string_view type = text.substr(0, colon).substr(text.find_last_of(" .\"'`(", end) + 1);
   const std::string_view message = std::string_view(line.small).substr(colon, 400);
-  if (has_any_of(lower(type), "cuda|xla|nvml|child|process|backend|accelerator|compil")) return;
+  if (has_any_of(lower(type), "cuda|xla|nvml|nvrtc|child|process|backend|accelerator|compil")) return;
   if (has_any_of(message,
                  "gpu|cuda|cudnn|cublas|nvidia|nvcc|nccl|device|driver|kernel|triton|tensorrt|symbol|dll|.so|vram|"
                  "backend|_c'"))

@@ -11,18 +11,20 @@ namespace {
 using software::Framework;
 
 constexpr std::string_view not_a_gpu_problem = "not-gpu";
-constexpr std::string_view unshadow =
-    "run it with LD_LIBRARY_PATH unset, so that the environment's own copy is loaded; otherwise 'gpuscope check' on "
-    "the "
-    "environment names the copy that is in the way";
+
+std::string unshadow(const Case& report) {
+  return formatted(
+      "{}, so that the environment's own copy is loaded; otherwise 'gpuscope check' on the environment names the copy "
+      "that is in the way",
+      hide_other_copies(report));
+}
 
 Explanation explain_host_lacks_nvml(const Case& report) {
   const bool is_apart = report.has(Sign::snap) || report.has(Sign::docker_desktop) || report.driver_works();
   return {is_apart ? "the Docker daemon cannot see the host's libnvidia-ml.so.1, because it is a snap, rootless or "
                      "Docker Desktop's"
                    : "the Docker daemon finds no libnvidia-ml.so.1 on its host: the driver is not installed there, or "
-                     "the daemon is "
-                     "a snap, rootless or Docker Desktop's",
+                     "the daemon is a snap, rootless or Docker Desktop's",
           steps_to_try({{"install the driver on the host, if nvidia-smi fails there", report.driver_works()},
                         {"use the system's Docker Engine, as with 'docker context use default' or sudo"}})};
 }
@@ -30,6 +32,9 @@ Explanation explain_host_lacks_nvml(const Case& report) {
 Explanation explain_driver_library(const Case& report, const Clue& clue, std::string_view capability) {
   const std::string name = clue.value.empty() ? clue.subject : clue.value;
   if (report.involves("container-cli") && capability == "utility") return explain_host_lacks_nvml(report);
+  if (report.on_windows())
+    return {"it finds no library of the NVIDIA driver, which is not installed or is damaged",
+            "install the newest driver from NVIDIA, and see in the Device Manager that the GPU has started"};
   if (clue.subject == "libcuda.so" && !clue.value.ends_with(".dll")) {
     return {
         "it needs libcuda.so, the driver's library without a version, and only libcuda.so.1 is on the path, if that",
@@ -88,8 +93,9 @@ std::optional<int> installed_cuda_major(const Case& report, const Clue& missing)
 
 std::string install_library_text(const Case& report, const Clue& clue, const CudaLibrary& library,
                                  std::optional<int> cuda) {
-  const std::string folder_step =
-      clue.value.ends_with(".dll") ? "put its bin folder on the PATH" : "add its lib folder to LD_LIBRARY_PATH";
+  const std::string folder_step = clue.value.ends_with(".dll") || report.on_windows()
+                                      ? "put its bin folder on the PATH"
+                                      : "add its lib folder to LD_LIBRARY_PATH";
   if (!cuda && !library.stem.starts_with("cudnn"))
     return formatted("install the package that has it, and {}", folder_step);
   if (cuda && *cuda < 11) return formatted("install that CUDA toolkit, and {}", folder_step);
@@ -211,7 +217,7 @@ MaybeExplanation explain_missing_symbol(const Case& report, const Clue& clue) {
                                "system CUDA{}, hides the right one",
                                user, symbol, stem.empty() ? "a sibling library" : formatted("lib{}", stem),
                                report.has(Sign::library_path_set) ? " on LD_LIBRARY_PATH" : ""),
-                     std::string(unshadow)};
+                     unshadow(report)};
 }
 
 MaybeExplanation explain_foreign_symbol(const Case& /*report*/, const Clue& clue) {
@@ -238,11 +244,13 @@ MaybeExplanation explain_symbol(const Case& report, const Clue& clue) {
                   "run 'gpuscope check' on the environment, which names them", Severity::warning});
 }
 
-MaybeExplanation explain_wrong_library(const Case& /*report*/, const Clue& clue) {
-  if (!leading_version(clue.subject) || !leading_version(clue.value)) return std::nullopt;
-  return Explanation{
-      formatted("it loaded cuDNN {}, and was built for {}", clue.subject, clue.value),
-      formatted("install cuDNN {} or newer, and take any other copy out of LD_LIBRARY_PATH", clue.value)};
+MaybeExplanation explain_wrong_library(const Case& report, const Clue& clue) {
+  if (!leading_version(clue.subject) || !leading_version(clue.value))
+    return Explanation{"it loaded another release of a CUDA library than it was built for, or parts of two releases",
+                       unshadow(report)};
+  return Explanation{formatted("it loaded cuDNN {}, and was built for {}", clue.subject, clue.value),
+                     formatted("install cuDNN {} or newer, and take any other copy out of {}", clue.value,
+                               report.on_windows() ? "the PATH" : "LD_LIBRARY_PATH")};
 }
 
 // ONNX Runtime's table of requirements: its default builds went to CUDA 12 and cuDNN 9 with release 1.19.
@@ -278,18 +286,19 @@ MaybeExplanation explain_graphics(const Case& report, const Clue& /*clue*/) {
       report.in_container() ? Severity::error : Severity::warning};
 }
 
-constexpr std::string_view fix_libcuda =
-    "if the driver was just upgraded, reboot; otherwise take the forward-compatibility libcuda, usually in "
-    "/usr/local/cuda/compat, off the loader's path";
+MaybeExplanation explain_libcuda_mismatch(const Case& /*report*/, const Clue& /*clue*/) {
+  return Explanation{
+      "the libcuda that it loaded is not that of the running driver: the driver was upgraded without a reboot, or an "
+      "image's own copy hides the host's",
+      formatted("if the driver was just upgraded, reboot; otherwise {}", remove_compat_libcuda)};
+}
 
 // clang-format off
 constexpr Symptom library_symptom_table[] = {
   {.sign = Sign::stub_library, .phrases = "cuinit: unknown error (34)",
    .cause = "it loaded the toolkit's stub of libcuda, which is only for linking",
    .fix = "take the folder 'stubs' out of LD_LIBRARY_PATH"},
-  {.sign = Sign::libcuda_mismatch, .phrases = "unsupported display driver / cuda",
-   .cause = "the libcuda that it loaded is not that of the running driver: the driver was upgraded without a reboot, or an image's own copy hides the host's",
-   .fix = fix_libcuda},
+  {.sign = Sign::libcuda_mismatch, .phrases = "unsupported display driver / cuda", .refine = explain_libcuda_mismatch},
   {.sign = Sign::compat_unsupported,
    .cause = "it loaded a newer libcuda than the running driver, which only data center GPUs allow: the driver was upgraded without a "
             "reboot, or is older than the image's CUDA",
@@ -302,11 +311,11 @@ constexpr Symptom library_symptom_table[] = {
   {.sign = Sign::wrong_library,
    .phrases = "loaded runtime cudnn library: {} but source was compiled with: {v}|loaded runtime cudnn library|cudnn version incompatibility|"
               "cudnn version mismatch|outdated cu*installation found|but jax was built against version",
-   .cause = "it loaded another release of a CUDA library than it was built for, or parts of two releases", .fix = unshadow,
    .refine = explain_wrong_library},
   {.sign = Sign::missing_library,
    .phrases = "could not load nvml library => libnvidia-ml.so.1|failed to load nvml => libnvidia-ml.so.1|"
               "detected non-nvml platform => libnvidia-ml.so.1|incompatible strategy detected => libnvidia-ml.so.1|"
+              "incompatible platform detected => libnvidia-ml.so.1|"
               "nvmlerror_librarynotfound => libnvidia-ml.so.1|found no nvidia driver => libcuda.so.1|"
               "could not find the bitsandbytes cuda binary => libbitsandbytes_cuda.so|configured cuda binary not found => libbitsandbytes_cuda.so|"
               "required library version not found: libbitsandbytes => libbitsandbytes_cuda.so|cuinit: unknown error (303) => libcuda.so.1|"
@@ -370,5 +379,9 @@ constexpr Symptom library_symptom_table[] = {
 }  // namespace
 
 constexpr std::span<const Symptom> library_symptoms = library_symptom_table;
+
+std::string_view hide_other_copies(const Case& report) {
+  return report.on_windows() ? "take other CUDA and cuDNN folders off the PATH" : "run it with LD_LIBRARY_PATH unset";
+}
 
 }  // namespace gpuscope::triage

@@ -46,7 +46,7 @@ NamedFile file_around(const Line& line, std::size_t dot) {
 
 // Programs look for plugins and optional libraries, say so, and go on.
 bool goes_on_without(const NamedFile& file) {
-  return contains(file.before, "nccl info") ||
+  return contains(file.before, "nccl info") || file.name == "libtpu.so" ||
          has_any_of(file.after, "using internal|using default|using built-in|optional|can be ignored|safely ignore");
 }
 

@@ -115,6 +115,7 @@ constexpr Symptom memory_symptom_table[] = {
               "arraymemoryerror|cannot allocate memory|killed ^",
    .cause = "this is not a GPU problem: the host ran out of RAM, or something else killed the process",
    .fix = "use less RAM or add swap, and raise the job's or container's memory limit; 'sudo dmesg | grep -i oom' confirms it",
+   .fix_on_windows = "use less RAM or fewer DataLoader workers, or enlarge the page file",
    .severity = Severity::note, .finding = "not-gpu"},
   {.sign = Sign::unowned_memory, .refine = explain_unowned, .severity = Severity::warning, .is_consequence = true},
 };

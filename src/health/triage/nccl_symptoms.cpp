@@ -83,6 +83,9 @@ constexpr Symptom nccl_symptom_table[] = {
   {.sign = Sign::no_peer_access, .phrases = "doesn't support faster communication",
    .cause = "these GPUs cannot use each other's memory, and the program or NCCL tried to",
    .fix = "set NCCL_P2P_DISABLE=1, or turn the program's peer-to-peer copies off; 'gpuscope topo' shows which pairs can"},
+  {.sign = Sign::nvls_failed, .phrases = "failed to bind nvlink sharp|nvls.cc:*nccl warn cuda failure 1 |nvls.cc:*nccl warn cuda failure 'invalid",
+   .cause = "NCCL cannot set up NVLink SHARP, most often because the fabric manager or an NVSwitch is in a bad state",
+   .fix = "set NCCL_NVLS_ENABLE=0 to do without it; to mend it, stop the fabric manager, reset the GPUs and start it again, or reboot"},
   {.sign = Sign::nccl_too_old, .phrases = "exceeds device/fn maxsharedmem|nccl failure|nccl warn cuda failure", .refine = explain_old_nccl},
   {.sign = Sign::nccl_system, .refine = explain_nccl_system, .is_consequence = true},
 };

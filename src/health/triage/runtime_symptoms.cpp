@@ -20,7 +20,7 @@ constexpr std::string_view tell_by_xid =
 bool has_gpu_symptom(const Case& report) {
   constexpr Sign of_something_else[] = {Sign::exception, Sign::harmless, Sign::host_memory, Sign::missing_host_tools};
   return std::ranges::any_of(report.clues(), [&](const Clue& clue) {
-    return explains_line(clue.sign) && !contains(of_something_else, clue.sign);
+    return explains_line(clue.sign) && !contains(of_something_else, clue.sign) && !report.ending().was_survived(clue);
   });
 }
 
@@ -55,11 +55,12 @@ MaybeExplanation explain_cuda_unknown(const Case& report, const Clue& /*clue*/) 
                     {"install nvidia-modprobe, and run 'gpuscope doctor' there"}})};
 }
 
-MaybeExplanation explain_not_initialized(const Case& report, const Clue& /*clue*/) {
-  const bool forks = report.has(Sign::multiprocessing);
+MaybeExplanation explain_not_initialized(const Case& report, const Clue& clue) {
+  const bool forks = report.has(Sign::multiprocessing) && !report.on_windows();
   const std::string uvm = formatted("{}, if need be with uvm_disable_hmm=1", reload_uvm);
   const std::string spawn = "start its children with multiprocessing's method 'spawn', or fork before CUDA starts";
   if (forks) return Explanation{"CUDA does not start in a process that was forked after CUDA had started", spawn};
+  if (report.has(Sign::windows) || report.has(Sign::wsl)) return explain_cuda_unknown(report, clue);
   if (report.involves("ollama"))
     return Explanation{"CUDA does not start (error 3), most often because the nvidia_uvm module fails to start", uvm};
   return Explanation{
@@ -76,7 +77,8 @@ MaybeExplanation explain_library_start(const Case& report, const Clue& clue) {
     return Explanation{
         "CUDA's math library could not start: the GPU is out of memory, or an earlier kernel failed, as with an index "
         "out of range, or the library is of another CUDA",
-        "run it on the CPU or with CUDA_LAUNCH_BLOCKING=1, then with a smaller batch, then with LD_LIBRARY_PATH unset",
+        formatted("run it on the CPU or with CUDA_LAUNCH_BLOCKING=1, then with a smaller batch; otherwise {}",
+                  hide_other_copies(report)),
         Severity::warning};
   }
   return Explanation{
@@ -84,11 +86,11 @@ MaybeExplanation explain_library_start(const Case& report, const Clue& clue) {
                 "not match the framework and driver",
                 is_cudnn ? "cuDNN" : "CUDA's math library",
                 preallocates ? ", since the framework takes nearly all at once" : "", is_cudnn ? "cuDNN" : "copy"),
-      formatted("{}; otherwise unset LD_LIBRARY_PATH, and run 'gpuscope check' on the environment",
+      formatted("{}; otherwise {}, and run 'gpuscope check' on the environment",
                 report.involves("tensorflow") && !report.involves("jax") ? "set TF_FORCE_GPU_ALLOW_GROWTH=true"
-                : preallocates
-                    ? "set XLA_PYTHON_CLIENT_PREALLOCATE=false"
-                    : "use a smaller batch, and run it with CUDA_LAUNCH_BLOCKING=1 to see any earlier error"),
+                : preallocates                                           ? "set XLA_PYTHON_CLIENT_PREALLOCATE=false"
+                               : "use a smaller batch, and run it with CUDA_LAUNCH_BLOCKING=1 to see any earlier error",
+                hide_other_copies(report)),
       Severity::warning};
 }
 
@@ -170,9 +172,8 @@ MaybeExplanation explain_no_gpu_seen(const Case& report, const Clue& clue) {
         "driver"};
   }
   const bool is_framework = clue.sign == Sign::cuda_unavailable;
-  const bool is_on_windows = report.destination().platform == software::WheelPlatform::windows;
-  if (is_framework && is_on_windows && report.involves("torch") && !contains(report.full_version("torch"), "+cu") &&
-      !report.version("torch-cuda"))
+  if (is_framework && report.on_windows() && report.involves("torch") &&
+      !contains(report.full_version("torch"), "+cu") && !report.version("torch-cuda"))
     return Explanation{"PyTorch sees no GPU, most likely because it is PyPI's build for Windows, which is CPU-only",
                        build_to_install(report, Framework::torch)};
   if (report.in_container() && !report.has(Sign::tried_gpus_flag) && !report.driver_works() && clue.subject != in_prose)
@@ -192,8 +193,7 @@ MaybeExplanation explain_unavailable(const Case& report, const Clue& clue) {
   if (auto known = explain_no_gpu_seen(report, clue)) return known;
   return Explanation{
       "it does not use the GPU, and the report does not show why: a CPU-only build or setting, missing CUDA libraries, "
-      "a "
-      "driver that is too old, not loaded or stale after a suspend, or hidden devices",
+      "a driver that is too old, not loaded or stale after a suspend, or hidden devices",
       std::string(look_there), Severity::warning};
 }
 
@@ -214,11 +214,9 @@ MaybeExplanation explain_exception(const Case& report, const Clue& clue) {
   if (has_gpu_symptom(report) || report.has_unexplained_lines() || std::ranges::any_of(report.clues(), is_named))
     return std::nullopt;
   // A package with GPU code of its own fails in many ways when that code did not load.
-  constexpr std::string_view of_input[] = {"KeyError",    "FileNotFoundError",  "PermissionError",
-                                           "SyntaxError", "UnicodeDecodeError", "JSONDecodeError"};
   for (const std::string_view package :
        {"bitsandbytes", "flash-attn", "xformers", "triton", "sageattention", "ctranslate2", "cupy", "numba"}) {
-    if (clue.subject.empty() || contains(of_input, clue.subject) || !report.involves(package)) continue;
+    if (clue.subject.empty() || is_error_of_input(clue) || !report.has_traceback_of(package)) continue;
     return Explanation{formatted("the {} is not an error of CUDA's, but may follow from {} not loading its GPU code",
                                  clue.subject, package),
                        "look further up in the log for a warning, and run 'gpuscope check --import' on the environment",
@@ -234,7 +232,7 @@ MaybeExplanation explain_exception(const Case& report, const Clue& clue) {
 constexpr Symptom runtime_symptom_table[] = {
   {.sign = Sign::forked, .phrases = "cannot re-initialize cuda in forked",
    .cause = "it forked after starting CUDA", .fix = "start its children with multiprocessing's method 'spawn'"},
-  {.sign = Sign::invalid_ordinal, .phrases = "invalid device id$|device >= 0 && device < num_gpus",
+  {.sign = Sign::invalid_ordinal, .phrases = "invalid device id$|deserialize object on cuda device*device_count() is|device >= 0 && device < num_gpus",
    .cause = "it asked for a GPU by a number that CUDA does not show it",
    .fix = "start no more processes than there are GPUs; CUDA numbers those of CUDA_VISIBLE_DEVICES from 0"},
   {.sign = Sign::device_busy, .phrases = "busy or unavailable",
@@ -273,13 +271,15 @@ constexpr Symptom runtime_symptom_table[] = {
    .fix = "run it outside the sandbox to compare; 'gpuscope doctor' there says which device is refused", .severity = Severity::warning, .is_consequence = true},
   {.sign = Sign::symbol_not_found, .cause = "the driver lacks a function or kernel that the program asked for, as when the driver is too old or the build has no code for this GPU",
    .fix = look_there, .refine = explain_symbol_not_found, .severity = Severity::warning, .is_consequence = true},
-  {.sign = Sign::library_not_initialized, .phrases = "dnn library initialization failed|failed to get convolution algorithm|dnn library is not found",
+  {.sign = Sign::library_not_initialized, .phrases = "gpusolverdncreate*failed => CUSOLVER|dnn library initialization failed|failed to get convolution algorithm|dnn library is not found",
    .refine = explain_library_start, .is_consequence = true},
   {.sign = Sign::library_failed, .phrases = "unable to find a valid cudnn algorithm|unable to find an engine to execute",
    .cause = "a call of cuBLAS or cuDNN failed, which names no cause: an earlier kernel's error, bad shapes or indices, too little memory, or a library from another CUDA",
    .fix = "run it with CUDA_LAUNCH_BLOCKING=1 or on the CPU, with a smaller batch, and with LD_LIBRARY_PATH unset; 'gpuscope check' finds mixed libraries",
+   .fix_on_windows = "run it with CUDA_LAUNCH_BLOCKING=1 or on the CPU, with a smaller batch, and with no other CUDA on the PATH",
    .refine = explain_library_failure, .severity = Severity::warning, .is_consequence = true},
   {.sign = Sign::gpu_fault, .cause = "either the program failed while it ran, or the GPU did, as from an overclock, weak power or a display timeout", .fix = tell_by_xid,
+   .fix_on_windows = "look for nvlddmkm in the Event Viewer's System log, where the driver reports a fault or a timeout",
    .refine = explain_fault, .severity = Severity::warning, .is_consequence = true},
   {.sign = Sign::not_supported, .cause = "it used a CUDA feature that this GPU or setup lacks, such as virtual or unified memory on a vGPU, or IPC on Windows",
    .fix = "turn that feature off, as with cudaMallocAsync, expandable_segments or sharing tensors between processes",
@@ -298,14 +298,15 @@ constexpr Symptom runtime_symptom_table[] = {
               "is_available()*returning false|is_available()*returned false|is_available()*is false|is_available()*gives false|"
               "cuda available: false|cuda_available: false|torch is not able to use gpu|cuda is not available|"
               "cuda isn't available|cuda not available|cuda unavailable|no compatible gpus were discovered|no gpu detected|no gpus found|could not find cuda drivers|"
-              "can't initialize nvml|only use cpu|only uses cpu|cuda disabled (no|"
+              "failed to infer device type|can't initialize nvml|only use cpu|only uses cpu|cuda disabled (no|"
               "falling back to cpu|falls back to cpu|runs on cpu instead|using cpu instead|cpu instead of gpu|cpu instead of the gpu|"
               "no cuda runtime is found|"
               "num gpus available: 0|list_physical_devices*[]|devices: ['/cpu:0']|unable to initialize backend 'cuda'",
    .refine = explain_unavailable, .is_consequence = true},
   {.sign = Sign::smi_missing, .phrases = "nvidia-smi: command not found|nvidia-smi: not found|command 'nvidia-smi' not found|nvidia-smi\": executable file not found",
    .cause = "nvidia-smi is not there: the driver's utilities are not installed, or this is a container that was given no GPU",
-   .fix = "install the driver (nvidia-utils), or start the container with '--gpus all' and the capability 'utility'", .is_consequence = true},
+   .fix = "install the driver (nvidia-utils), or start the container with '--gpus all' and the capability 'utility'",
+   .fix_on_windows = "install NVIDIA's driver, which brings it", .is_consequence = true},
   {.sign = Sign::gpu_not_scheduled, .phrases = "insufficient nvidia.com/gpu",
    .cause = "no node has a free nvidia.com/gpu: all are taken, the pod's containers together ask for more than a node has, or the device plugin has not registered any",
    .fix = "see Allocatable in 'kubectl describe node'; if it has no GPU, read the device plugin's log, and make nvidia the default runtime",

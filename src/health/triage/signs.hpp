@@ -17,6 +17,8 @@ inline constexpr std::string_view sign_names[] = {
 };
 
 [[nodiscard]] constexpr bool is_symptom(Sign sign) { return sign >= Sign::module_rejected; }
+/// Where and how it runs, and what its author has tried.
+[[nodiscard]] constexpr bool is_setting(Sign sign) { return sign >= Sign::other_vendor && !is_symptom(sign); }
 [[nodiscard]] constexpr bool is_complaint(Sign sign) { return sign >= Sign::p2p_workaround; }
 
 }  // namespace gpuscope

@@ -1,21 +1,24 @@
 // What a bug report can show. Snapshots hold these names, so they never change.
 // clang-format off
 
-// The software, the setting, and what the author has tried. None of these is an error.
+// The software and the GPU.
 GPUSCOPE_SIGN(package)
 GPUSCOPE_SIGN(gpu)
 GPUSCOPE_SIGN(former_gpu)
 GPUSCOPE_SIGN(gpu_capability)
-GPUSCOPE_SIGN(other_vendor)
 GPUSCOPE_SIGN(library_path)
 GPUSCOPE_SIGN(running_kernel)
 GPUSCOPE_SIGN(module_kernel)
 GPUSCOPE_SIGN(reporter)
 GPUSCOPE_SIGN(memory_figure)
+
+// The setting, and what the author has tried.
+GPUSCOPE_SIGN(other_vendor)
 GPUSCOPE_SIGN(container)
 GPUSCOPE_SIGN(kubernetes)
 GPUSCOPE_SIGN(wsl)
 GPUSCOPE_SIGN(windows)
+GPUSCOPE_SIGN(unix_path)
 GPUSCOPE_SIGN(arm)
 GPUSCOPE_SIGN(snap)
 GPUSCOPE_SIGN(docker_desktop)
@@ -139,6 +142,7 @@ GPUSCOPE_SIGN(shared_memory)
 GPUSCOPE_SIGN(infiniband_error)
 GPUSCOPE_SIGN(nccl_network)
 GPUSCOPE_SIGN(no_peer_access)
+GPUSCOPE_SIGN(nvls_failed)
 GPUSCOPE_SIGN(nccl_system)
 GPUSCOPE_SIGN(nccl_timeout)
 GPUSCOPE_SIGN(nccl_failed)

@@ -8,6 +8,19 @@
 // What each error in a bug report means, given the rest of the report.
 namespace gpuscope::triage {
 
+/// What the errors with which a report's programs ended say of the warnings beside them.
+class Ending {
+ public:
+  explicit Ending(std::span<const Clue> clues);
+
+  /// A program warned of this and went on, and then ended with an error that cannot have followed from it.
+  [[nodiscard]] bool was_survived(const Clue& clue) const;
+
+ private:
+  bool names_own_cause_ = false;
+  bool is_of_running_code_ = false;
+};
+
 /// All that is known of one report.
 class Case {
  public:
@@ -19,12 +32,16 @@ class Case {
   explicit Case(const Machine& machine);
 
   [[nodiscard]] std::span<const Clue> clues() const { return clues_; }
+  [[nodiscard]] const Ending& ending() const { return ending_; }
   /// The first, or null. An empty subject stands for any.
   [[nodiscard]] const Clue* find(Sign sign, std::string_view subject = "") const;
   [[nodiscard]] bool has(Sign sign, std::string_view subject = "") const { return find(sign, subject) != nullptr; }
-  /// The package is named, as in a traceback.
+  /// The package is named, other than in a list of what is installed.
   [[nodiscard]] bool involves(std::string_view package) const { return has(Sign::reporter, package); }
+  [[nodiscard]] bool has_traceback_of(std::string_view package) const;
   [[nodiscard]] bool in_container() const { return has(Sign::container) || has(Sign::kubernetes); }
+  /// Windows itself, and not WSL or a container on it.
+  [[nodiscard]] bool on_windows() const { return has(Sign::windows) && !has(Sign::wsl) && !in_container(); }
   /// nvidia-smi has worked somewhere in the report.
   [[nodiscard]] bool driver_works() const { return driver_works_; }
   /// Some line reports an error that no table knows.
@@ -50,6 +67,7 @@ class Case {
 
   const Machine& machine_;
   std::vector<Clue> clues_;
+  Ending ending_;
   std::vector<Card> cards_;
   std::optional<Version> driver_;
   std::optional<Version> driver_cuda_;
@@ -75,6 +93,7 @@ struct Symptom {
   /// What it usually means. {0} is the clue's subject and {1} its value. With no cause, only `refine` can explain it.
   std::string_view cause{};
   std::string_view fix{};
+  std::string_view fix_on_windows{};  ///< Where `fix` names what only Linux has
   /// What it means in this report, if the rest of the report tells more.
   MaybeExplanation (*refine)(const Case& report, const Clue& clue) = nullptr;
   Severity severity = Severity::error;
@@ -100,6 +119,18 @@ struct Step {
   bool is_ruled_out = false;
 };
 [[nodiscard]] std::string steps_to_try(std::initializer_list<Step> steps);
+
+/// A KeyError or the like, which no package raises for want of its GPU code.
+[[nodiscard]] bool is_error_of_input(const Clue& clue);
+
+/// What takes the place of the usual cause, if the report is from a machine with another maker's GPU.
+[[nodiscard]] MaybeExplanation without_nvidia_gpu(const Case& report, const Clue& clue);
+
+inline constexpr std::string_view remove_compat_libcuda =
+    "take the other libcuda, usually in /usr/local/cuda/compat, out of LD_LIBRARY_PATH and /etc/ld.so.conf.d; "
+    "'ldconfig -p | grep libcuda' lists the copies";
+/// How to keep another copy of a CUDA library from being loaded in place of the environment's own.
+[[nodiscard]] std::string_view hide_other_copies(const Case& report);
 
 /// The CUDA that the report's PyTorch was built with.
 [[nodiscard]] std::optional<Version> cuda_of_torch(const Case& report);

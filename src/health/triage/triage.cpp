@@ -10,11 +10,19 @@ using triage::Case;
 using triage::Explanation;
 using triage::Symptom;
 
-triage::MaybeExplanation explain(const Symptom& symptom, const Case& report, const Clue& clue) {
+triage::MaybeExplanation usual_explanation(const Symptom& symptom, const Case& report, const Clue& clue) {
   if (auto refined = symptom.refine != nullptr ? symptom.refine(report, clue) : std::nullopt) return refined;
   if (symptom.cause.empty()) return std::nullopt;
+  const std::string_view fix =
+      report.on_windows() && !symptom.fix_on_windows.empty() ? symptom.fix_on_windows : symptom.fix;
   return Explanation{formatted(fmt::runtime(symptom.cause), clue.subject, clue.value),
-                     formatted(fmt::runtime(symptom.fix), clue.subject, clue.value)};
+                     formatted(fmt::runtime(fix), clue.subject, clue.value)};
+}
+
+triage::MaybeExplanation explain(const Symptom& symptom, const Case& report, const Clue& clue) {
+  auto usual = usual_explanation(symptom, report, clue);
+  auto foreign = usual ? triage::without_nvidia_gpu(report, clue) : std::nullopt;
+  return foreign ? foreign : usual;
 }
 
 struct Explained {
@@ -28,21 +36,28 @@ struct Explained {
   }
 };
 
-/// In the order of precedence, with what is not about the GPU last.
-std::vector<Explained> explain_all(const Case& report) {
-  std::vector<Explained> all;
+/// Adds those that the program survived, or else the rest, in the order of precedence.
+void add_explained(std::vector<Explained>& all, const Case& report, bool survived) {
   for (const Symptom* symptom : triage::all_symptoms()) {
     for (const Clue& clue : report.clues()) {
-      auto explanation = clue.sign == symptom->sign ? explain(*symptom, report, clue) : std::nullopt;
+      if (clue.sign != symptom->sign || report.ending().was_survived(clue) != survived) continue;
+      auto explanation = explain(*symptom, report, clue);
       const auto says_the_same = [&](const Explained& other) { return other.explanation.fix == explanation->fix; };
       if (!explanation || std::ranges::any_of(all, says_the_same)) continue;
       all.push_back({symptom, &clue, std::move(*explanation)});
       if (all.back().finding() != "not-gpu") break;
     }
   }
+}
+
+/// First what is about the GPU, then what is not, and last what the program survived.
+std::vector<Explained> explain_all(const Case& report) {
+  std::vector<Explained> all;
+  add_explained(all, report, /*survived=*/false);
   // A host that runs out of memory kills a process, and the errors of the others follow from that.
   std::ranges::stable_partition(
       all, [](const Explained& each) { return each.finding() != "not-gpu" || each.clue->sign == Sign::host_memory; });
+  add_explained(all, report, /*survived=*/true);
   return all;
 }
 

@@ -65,7 +65,8 @@ constexpr auto clue_format = json_record<Clue>(
     JsonKey{"sign", &Clue::sign, WordFormat<Sign>{sign_names, Sign::other_status}},
     JsonKey{"about", &Clue::subject, string_or_null_format},
     JsonKey{"value", &Clue::value, string_or_null_format},
-    JsonKey{"log_line", &Clue::line, string_or_null_format});
+    JsonKey{"log_line", &Clue::line, string_or_null_format},
+    JsonKey{"fatal", &Clue::is_fatal, flag_format, &Clue::is_fatal});
 
 constexpr auto module_builds_format = json_record<ModuleBuilds>(
     JsonKey{"running_kernel", &ModuleBuilds::running_kernel, string_format},

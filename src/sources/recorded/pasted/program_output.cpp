@@ -1,6 +1,6 @@
 // What programs print and what people write: the clues of a bug report, and the GPU that a program names.
 #include "base/text.hpp"
-#include "health/triage/clues.hpp"
+#include "health/triage/voices.hpp"
 #include "model/products.hpp"
 #include "sources/recorded/dump_rows.hpp"
 #include "sources/recorded/pasted/line_reader.hpp"
@@ -15,7 +15,7 @@ class ProgramOutputReader : public LineReader {
 
   void read(std::string_view line) override {
     if (trim(line).empty()) return;
-    const triage::Line current(line);
+    const triage::Line current = voices_.read(line);
     const bool was_explained = paste_.line_is_explained;
     found_.clear();
     triage::read_clues(current, found_);
@@ -24,12 +24,17 @@ class ProgramOutputReader : public LineReader {
     if (++lines_read_ > opening_lines)
       std::erase_if(found_, [](const Clue& clue) {
         return is_complaint(clue.sign) || clue.sign == Sign::hang || clue.sign == Sign::crash ||
-               clue.subject == triage::in_prose;
+               (is_symptom(clue.sign) && clue.subject == triage::in_prose);
       });
     const bool has_clues = !found_.empty();
+    const bool is_out_of_memory = contains(found_, Sign::out_of_memory, &Clue::sign);
     keep_found(current.text, was_explained);
-    if (!previous_.empty() && !was_explained) read_across_line_end(current);
-    previous_ = !was_explained && (has_clues || looks_wrapped(current.text))
+    paste_.line_is_explained |= current.voice == triage::Voice::source_code;
+    const bool may_join = !was_explained && current.voice == triage::Voice::report;
+    if (!previous_.empty() && may_join) read_across_line_end(current);
+    read_wrapped_figures(current, is_out_of_memory);
+    previous_was_fatal_ = current.is_fatal;
+    previous_ = may_join && (has_clues || looks_wrapped(current.text))
                     ? current.text.substr(current.text.size() - std::min(current.text.size(), joint_reach))
                     : "";
 
@@ -60,7 +65,8 @@ class ProgramOutputReader : public LineReader {
 
   // A message may have been wrapped, and Python's prompt and 'pip show' give an answer on the line after its question.
   void read_across_line_end(const triage::Line& current) {
-    const triage::Line joined(previous_ + current.text.substr(0, joint_reach));
+    triage::Line joined(previous_ + current.text.substr(0, joint_reach));
+    joined.is_fatal = previous_was_fatal_;
     found_.clear();
     triage::read_clues(joined, found_);
     const bool asks_for_version = triage::has_any_of(previous_, "version|Name: ");
@@ -80,6 +86,19 @@ class ProgramOutputReader : public LineReader {
       });
     }
     keep_found(joined.text, /*facts_only=*/false);
+  }
+
+  // PyTorch's figures of memory fill eight lines of a terminal.
+  void read_wrapped_figures(const triage::Line& current, bool is_out_of_memory) {
+    constexpr std::size_t longest_message = 600;
+    if (is_out_of_memory || out_of_memory_.size() + current.text.size() > longest_message) out_of_memory_.clear();
+    if (!is_out_of_memory && out_of_memory_.empty()) return;
+    out_of_memory_ += current.text;
+    if (is_out_of_memory) return;
+    found_.clear();
+    triage::read_clues(triage::Line(out_of_memory_), found_);
+    std::erase_if(found_, [](const Clue& clue) { return clue.sign != Sign::memory_figure; });
+    keep_found(current.text, /*facts_only=*/true);
   }
 
   // The first GPU of the CUDA sample deviceQuery.
@@ -110,9 +129,12 @@ class ProgramOutputReader : public LineReader {
     }
   }
 
+  triage::VoiceReader voices_;
   std::vector<Clue> found_;
   std::size_t lines_read_ = 0;
   std::string previous_;  ///< The end of the last line, if the next may go on from it
+  bool previous_was_fatal_ = false;
+  std::string out_of_memory_;  ///< That message so far, while it may go on
 };
 
 }  // namespace

@@ -64,9 +64,11 @@ bool decode_json(std::string_view line, const LineSink& sink) {
   }
   const bool is_one_string = start.starts_with('"') && std::ranges::count(line, '"') == 2;
   if (!contains(line, "\\n") && !contains(line, "\\u00") && !is_one_string) return false;
+  // A string on a line of its own may also be source code, whose indentation says what it is part of.
+  const std::string indent(is_one_string && !contains(line, "\\n") ? line.substr(0, line.find('"')) : "");
   for_each_json_string(line, [&](const std::string& key, const std::string& text) {
     // A time or the name of a stream would come between the lines of an output.
-    if (key.empty() || text.find_first_of(" \n") != std::string::npos) hand_on_lines(text, sink);
+    if (key.empty() || text.find_first_of(" \n") != std::string::npos) hand_on_lines(indent + text, sink);
   });
   return true;
 }

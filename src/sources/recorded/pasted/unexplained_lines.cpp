@@ -25,8 +25,8 @@ constexpr std::string_view last_words[] = {
 // pdsh's and clush's words for a host that gave no answer, which would otherwise just be absent.
 constexpr std::string_view silent_host_words[] = {"ssh: connect to host", "ssh exited with exit code",
                                                   "ssh: Could not resolve"};
-// The kernel says this of every module from outside its tree.
-constexpr std::string_view tainted_kernel = "module verification failed";
+// The kernel says the first of every module from outside its tree. NCCL reports its errors as WARN.
+constexpr std::string_view routine_words[] = {"module verification failed", "NCCL INFO"};
 
 bool has_any(std::string_view line, std::span<const std::string_view> words) {
   return std::ranges::any_of(words, [&](std::string_view word) { return contains(line, word); });
@@ -39,7 +39,7 @@ bool reports_trouble(std::string_view line) {
   // In 'nvidia-smi -q' the labels name errors, and the values are readings.
   if (const auto value = text_after(line, " : "); value && !contains(line, "NVRM")) line = *value;
   const std::string small = lower(line);
-  if (!has_any(small, gpu_words) || contains(line, tainted_kernel)) return false;
+  if (!has_any(small, gpu_words) || has_any(line, routine_words)) return false;
   return has_any(line, trouble_words) || (contains(line, "NVRM") && has_any(small, kernel_trouble_words));
 }
 

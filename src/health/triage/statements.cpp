@@ -1,0 +1,131 @@
+// Whether a line states what it mentions, as against denying it, asking about it or giving it as an example.
+#include "base/text.hpp"
+#include "health/triage/clues.hpp"
+
+namespace gpuscope::triage {
+namespace {
+
+constexpr std::size_t sentence_reach = 200;
+
+/// The text on both sides of a mention, in lower case.
+struct Mention {
+  std::string_view before;
+  std::string_view after;  ///< From its first letter
+
+  [[nodiscard]] std::string_view sentence_before() const {
+    std::size_t start = 0;
+    for (const std::string_view stop : {". ", "? ", "! "}) {
+      if (const auto found = before.rfind(stop); found != std::string_view::npos) start = std::max(start, found + 2);
+    }
+    return before.substr(std::min(before.find_first_not_of(" -*#(", start), before.size()));
+  }
+  [[nodiscard]] std::string word() const {
+    return formatted("{}{}", before.substr(before.find_last_of(" \"'") + 1), after.substr(0, after.find(' ')));
+  }
+};
+
+bool is_place(Sign sign) {
+  return sign == Sign::container || sign == Sign::kubernetes || sign == Sign::wsl || sign == Sign::windows;
+}
+
+/// Other symptoms are programs' own words, which may well follow a "no".
+bool is_also_said_by_people(Sign sign) {
+  constexpr Sign symptoms[] = {Sign::out_of_memory, Sign::host_memory, Sign::xid,           Sign::gpu_lost,
+                               Sign::ecc_error,     Sign::bad_output,  Sign::machine_resets};
+  return is_setting(sign) || contains(symptoms, sign);
+}
+
+// "OS (e.g. Windows 10): Debian", "GPU: [e.g. RTX 3090]", "Location: [bare metal, Docker]" or "<!-- Docker? -->".
+bool is_example(const Mention& mention, Sign sign) {
+  const auto& [before, after] = mention;
+  if (const auto comment = before.rfind("<!--"); comment != std::string_view::npos)
+    return !contains(before.substr(comment), "-->");
+  const auto open = before.find_last_of("([])");
+  const auto close = after.find_first_of("])");
+  if (is_symptom(sign) || open == std::string_view::npos || !contains("([", before[open]) ||
+      close == std::string_view::npos)
+    return false;
+  const bool is_label = starts_with_any_of(after.substr(close), "):|)*|)?|) :");
+  if (before[open] == '(' && !is_label) return false;
+  const std::string inside = formatted("{}{}", before.substr(open), after.substr(0, close));
+  return has_any_of(inside, "e.g|eg.|eg:|for example|such as") || (is_setting(sign) && has_any_of(inside, ", | or "));
+}
+
+// "Are you using Docker?", or a program's advice for another case: "If you run out of memory, ...".
+bool is_said_to_the_reader(const Mention& mention) {
+  const std::string_view sentence = mention.sentence_before();
+  if (mention.after.ends_with(" yes ")) return false;
+  return (sentence.starts_with("if ") && !starts_with_any_of(sentence, "if i |if i'|if we |if it |if my ")) ||
+         has_any_of(sentence, "if you |are you |do you |did you |have you |when you ");
+}
+
+bool is_answered_with_no(const Mention& mention) {
+  const auto mark = mention.after.find_last_of(":?");
+  if (mark == std::string_view::npos) return false;
+  constexpr std::string_view answers[] = {"no", "no.", "n/a", "na", "none", "false", "not used"};
+  return contains(answers, trim(mention.after.substr(mark + 1)));
+}
+
+// "I have not yet rebooted", or "no Docker or WSL". But "it works on the host, not in Docker" fails in Docker.
+bool follows_denial(const Mention& mention) {
+  constexpr std::string_view between[] = {"a",    "an",  "any", "the",   "use", "used", "using", "been",
+                                          "have", "has", "yet", "tried", "get", "see",  "seen",  "cuda"};
+  constexpr std::string_view denials[] = {"no",    "not",     "never",  "neither", "nor",    "don't",
+                                          "isn't", "doesn't", "didn't", "haven't", "hasn't", "wasn't"};
+  constexpr std::string_view of_oneself = "i am not |i'm not |we are not |we're not |this is not ";
+  constexpr std::string_view of_place[] = {"in", "inside", "on", "under", "running"};
+  const std::string_view sentence = mention.sentence_before();
+  if (!sentence.ends_with(' ')) return false;
+  const auto is_between = [&](std::string_view word) {
+    return contains(between, word) || (contains(of_place, word) && has_any_of(sentence, of_oneself));
+  };
+  for (auto words = split(trim(sentence), ' '); !words.empty(); words.pop_back()) {
+    const std::string_view word = words.back().substr(words.back().starts_with('(') ? 1 : 0);
+    if (word == "or" && words.size() > 1) {
+      words.pop_back();
+    } else if (word == "without" || word == "outside") {
+      return !has_any_of(sentence, "work|fine") && !has_any_of(mention.after, "works|fine");
+    } else if (!is_between(word)) {
+      return contains(denials, word);
+    }
+  }
+  return false;
+}
+
+// "It works fine on Windows" says where it does not fail, unless that lasts only for a time.
+bool is_where_it_works(const Mention& mention) {
+  constexpr std::string_view between[] = {"a",    "my",   "the", "in",        "on",    "under",
+                                          "fine", "well", "ok",  "perfectly", "inside"};
+  constexpr std::string_view of_the_program[] = {"it", "this", "everything", "code", "script", "which"};
+  auto words = split(trim(mention.sentence_before()), ' ');
+  while (!words.empty() && contains(between, words.back())) words.pop_back();
+  if (words.empty() || (words.back() != "works" && words.back() != "worked")) return false;
+  words.pop_back();
+  return (words.empty() || contains(of_the_program, words.back())) &&
+         !has_any_of(mention.after, " for a|at first|until|initially|then |before");
+}
+
+// A link, PyTorch's nn/modules/container.py, the wheel of NCCL, the graphics in a CPU's name, or its flag avx512_fp16.
+bool is_look_alike(const Mention& mention, Sign sign) {
+  if (sign == Sign::other_vendor) return mention.before.ends_with("with ") || mention.before.ends_with("w/ ");
+  if (sign == Sign::several_gpus) return mention.before.ends_with("nvidia-") || mention.before.ends_with("nvidia_");
+  constexpr Sign plain_words[] = {Sign::bad_output, Sign::hang, Sign::crash, Sign::suspended};
+  if (contains(plain_words, sign) && mention.before.ends_with('_')) return true;
+  if (!is_setting(sign)) return false;
+  const std::string word = mention.word();
+  return has_any_of(word, "http://|https://|avx512_|amx_") ||
+         ((sign == Sign::container || sign == Sign::kubernetes) && has_any_of(word, ".py|pycreds|.exe"));
+}
+
+}  // namespace
+
+bool is_stated(const Line& line, std::size_t at, Sign sign) {
+  const Mention mention{text_before(line.small, at, sentence_reach),
+                        std::string_view(line.small).substr(at, sentence_reach)};
+  if ((!line.is_fatal && is_example(mention, sign)) || is_look_alike(mention, sign)) return false;
+  if (!is_also_said_by_people(sign)) return true;
+  return !is_said_to_the_reader(mention) && !follows_denial(mention) &&
+         !(is_setting(sign) && is_answered_with_no(mention)) && !(is_place(sign) && is_where_it_works(mention));
+}
+
+}  // namespace gpuscope::triage

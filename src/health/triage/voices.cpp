@@ -1,0 +1,127 @@
+// Whose words a line holds: the report's own, or those of a template, of source code or of a list of packages.
+#include "health/triage/voices.hpp"
+
+#include "base/text.hpp"
+
+namespace gpuscope::triage {
+namespace {
+
+// Python's exceptions, compilers, the loader, the C++ runtime, and the checks of CUDA programs and of PyTorch's NCCL.
+bool ends_program(const Line& line) {
+  constexpr std::size_t reach = 400;
+  const std::string_view text = std::string_view(line.text).substr(0, reach);
+  const std::string_view small = std::string_view(line.small).substr(0, reach);
+  const auto exception = std::min(text.find("Error: "), text.find("Exception: "));
+  const bool is_raised = exception != std::string_view::npos && exception > 0 && is_letter(text[exception - 1]);
+  return (is_raised ||
+          has_any_of(small, "fatal error|fatal :|error while loading shared|what(): |cuda error|watchdog caught")) &&
+         !contains(small.substr(0, exception), "warn");
+}
+
+/// What IPython, rich, pytest and compilers put before a line of code: bars, an arrow and its number.
+std::string_view gutter_of(std::string_view text) {
+  const auto is_part = [](char c) { return is_digit(c) || contains(" |->", c) || static_cast<unsigned char>(c) > 127; };
+  return text.substr(0, std::ranges::find_if_not(text, is_part) - text.begin());
+}
+
+/// Whether the line begins as only code does, or as a string or a `raise` that did not run.
+bool looks_like_code(std::string_view text, bool follows_code) {
+  const std::string_view gutter = gutter_of(text);
+  const std::string_view code = text.substr(gutter.size());
+  if (code.empty() || code.front() == '[' || (code.front() >= 'A' && code.front() <= 'Z')) return false;  // A log
+  const bool is_numbered = std::ranges::any_of(gutter, is_digit);
+  // A plain traceback shows only the lines that ran, and the others point at that one.
+  if (starts_with_any_of(code, "raise |assert ")) return !has_any_of(gutter, ">|❱") && (is_numbered || follows_code);
+  if (starts_with_any_of(code, "\"|'|f\"|f'")) return is_numbered || follows_code;
+  if (starts_with_any_of(code, "if (|case CU|case cu")) return true;
+  if (starts_with_any_of(code, "if |elif |except"))
+    return is_numbered ||
+           (text.ends_with(": ") && code.find_first_of("(.=_") != std::string_view::npos && !contains(code, " I "));
+  return (is_numbered && code.starts_with("# ")) ||
+         starts_with_any_of(code,
+                            "print(\"|print('|print(f|warnings.warn(|logger.|logging.|printf(|fprintf(|std::cerr|"
+                            "std::cout|throw |return \"");
+}
+
+/// "numpy==2.1.0", or a name and a version in columns.
+bool is_package_row(std::string_view text) {
+  const std::string_view name = leading_word(text, "-_.");
+  const std::string_view rest = text.substr(name.size());
+  return !name.empty() && is_letter(name.front()) &&
+         (rest.starts_with("==") || rest.starts_with(" @ ") || (rest.size() > 1 && leading_version(rest.substr(1))));
+}
+
+}  // namespace
+
+// A comment that is never closed must not take the rest of the report with it.
+bool VoiceReader::is_in_comment(std::string_view text) {
+  constexpr int longest_comment = 40;
+  const bool was_open = comment_lines_left_ > 0;
+  if (!was_open && !contains(text, "<!--")) return false;
+  const auto opened = text.rfind("<!--");
+  const auto closed = text.rfind("-->");
+  if (opened != std::string_view::npos && (closed == std::string_view::npos || closed < opened)) {
+    comment_lines_left_ = longest_comment;
+  } else if (was_open) {
+    comment_lines_left_ = closed == std::string_view::npos ? comment_lines_left_ - 1 : 0;
+  }
+  return was_open && (closed == std::string_view::npos || text.ends_with("--> "));
+}
+
+// pytest shows the whole of the function that failed.
+bool VoiceReader::is_in_function(std::string_view raw, std::string_view text) {
+  const std::size_t indent = raw.find_first_not_of(" \t");
+  if (function_indent_ && indent > *function_indent_) return true;
+  if (text.starts_with("def ")) {
+    function_indent_ = indent;
+  } else if (!text.starts_with(')')) {
+    function_indent_.reset();
+  }
+  return false;
+}
+
+// A string on a line of its own looks like JSON, and so comes here without its quotes.
+bool VoiceReader::is_code(std::string_view raw, std::string_view text, bool is_fatal) {
+  constexpr int longest_call = 10;
+  const bool is_argument = argument_lines_left_ > 0;
+  const bool found = (!is_fatal && (is_argument || is_in_function(raw, text))) ||
+                     looks_like_code(text, previous_ == Voice::source_code);
+  if (found && text.ends_with("( ") && gutter_of(text).empty()) {
+    argument_lines_left_ = longest_call;
+  } else if (is_argument) {
+    argument_lines_left_ = is_fatal || text.starts_with(')') || text.ends_with(") ") ? 0 : argument_lines_left_ - 1;
+  }
+  return found;
+}
+
+Line VoiceReader::read(std::string_view raw) {
+  // People write a few versions below each other too, and mean that they use them.
+  constexpr int rows_of_a_list = 8;
+  Line line(raw);
+  package_rows_ = is_package_row(line.text) ? std::min(package_rows_ + 1, rows_of_a_list) : 0;
+  const bool is_of_form = is_in_comment(line.text) || starts_with_any_of(line.text, "- [ ]|* [ ]|[ ]");
+  const bool is_fatal = ends_program(line);
+  if (is_code(raw, line.text, is_fatal)) {
+    line.voice = Voice::source_code;
+  } else if (package_rows_ == rows_of_a_list || starts_with_any_of(line.text, "[pip3] |[pip] |[conda] ")) {
+    line.voice = Voice::package_list;
+  } else {
+    line.is_fatal = is_fatal;
+    // Some paste their error into the comment that asks for it.
+    if (is_of_form && !line.is_fatal) line.voice = Voice::form;
+  }
+  previous_ = line.voice;
+  return line;
+}
+
+bool can_show(Voice voice, Sign sign) {
+  switch (voice) {
+    case Voice::report: return true;
+    case Voice::form: return false;
+    case Voice::source_code: return !is_symptom(sign);
+    case Voice::package_list: return sign == Sign::package || sign == Sign::cpu_only;
+  }
+  return false;
+}
+
+}  // namespace gpuscope::triage

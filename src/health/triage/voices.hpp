@@ -1,0 +1,28 @@
+#pragma once
+
+#include "health/triage/clues.hpp"
+
+namespace gpuscope::triage {
+
+/// Follows a text from line to line, since comments, statements and lists go on over several.
+class VoiceReader {
+ public:
+  /// The next line that is not empty, with its `voice` and `is_fatal`.
+  [[nodiscard]] Line read(std::string_view raw);
+
+ private:
+  [[nodiscard]] bool is_in_comment(std::string_view text);
+  [[nodiscard]] bool is_in_function(std::string_view raw, std::string_view text);
+  [[nodiscard]] bool is_code(std::string_view raw, std::string_view text, bool is_fatal);
+
+  Voice previous_ = Voice::report;
+  int comment_lines_left_ = 0;
+  std::optional<std::size_t> function_indent_;
+  int argument_lines_left_ = 0;
+  int package_rows_ = 0;
+};
+
+/// Whether a line in this voice can show the sign.
+[[nodiscard]] bool can_show(Voice voice, Sign sign);
+
+}  // namespace gpuscope::triage

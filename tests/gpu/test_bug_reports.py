@@ -1,0 +1,55 @@
+"""Real failures of PyTorch, JAX and CuPy, as Python and pytest print them, and beside a real environment's reports."""
+
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from harness import environment, execute, needs_gpu
+from pastes import doctor, lead
+
+pytestmark = needs_gpu
+LAYER = "import torch; layer = torch.nn.Sequential(torch.nn.Linear(8, 400_000))"
+HIDE = "import os; os.environ['CUDA_VISIBLE_' + 'DEVICES'] = ''"
+PLANTED = {
+    "too_large": (f"{LAYER}; layer.cuda()(torch.ones(400_000, 8).cuda())", "one tensor needs 596 GiB"),
+    "hidden": (f"{HIDE}; {LAYER}; layer.cuda()", "CUDA shows it no GPU"),
+    "on_the_cpu": (f"{LAYER}; layer.cuda()(torch.ones(8))", "different devices"),
+    "checkpoint": (
+        "import torch; torch.save(torch.ones(1), 'w.pt'); torch.load('w.pt', map_location='cuda:99')",
+        "GPU by a number",
+    ),
+    "shapes": ("import jax.numpy as j; j.ones(3) + j.ones(4)", "not-gpu: this does not look like a GPU problem"),
+    "huge_array": ("import cupy; cupy.ones((400_000, 400_000))", "out of memory"),
+}
+
+
+@pytest.fixture(scope="module")
+def outputs(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("planted")
+    commands = {"collect_env": ["-m", "torch.utils.collect_env"]}
+    for name, (code, _) in PLANTED.items():
+        (folder / f"{name}.py").write_text(code)
+        (folder / f"test_{name}.py").write_text(f"def test_it():\n    import {name}\n")
+        commands |= {(name, "python"): [f"{name}.py"], (name, "pytest"): ["-m", "pytest", f"test_{name}.py"]}
+
+    def output_of(words):
+        options = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True, "timeout": 120}
+        variables = environment(XLA_PYTHON_CLIENT_PREALLOCATE="false")
+        return subprocess.run([sys.executable, *words], cwd=folder, env=variables, **options).stdout
+
+    with ThreadPoolExecutor(len(commands)) as pool:
+        return dict(zip(commands, pool.map(output_of, commands.values()), strict=True))
+
+
+def test_a_working_environment_has_no_finding(outputs):
+    report = doctor(outputs["collect_env"])
+    assert (len(report["gpus"]), report["findings"], report["unexplained"]) == (1, [], [])
+
+
+@pytest.mark.parametrize("form", ["python", "pytest"])
+@pytest.mark.parametrize("name", PLANTED)
+def test_the_planted_cause_leads(name, form, outputs):
+    for around in ("", outputs["collect_env"], execute("nvidia-smi").stdout):
+        assert PLANTED[name][1] in lead(outputs[name, form] + around)

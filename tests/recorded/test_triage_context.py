@@ -1,0 +1,196 @@
+"""What surrounds an error in a whole report must not change its cause: templates, denials, code, and old warnings."""
+
+import re
+import sys
+import textwrap
+
+import pytest
+
+from harness import execute, gpuscope
+from pastes import doctor, lead
+
+NO_DEVICE = "RuntimeError: No CUDA GPUs are available"
+UNKNOWN = "RuntimeError: CUDA unknown error - this may be due to an incorrectly set up environment"
+ILLEGAL = "RuntimeError: CUDA error: an illegal memory access was encountered"
+ASSERTION = "RuntimeError: CUDA error: device-side assert triggered"
+MISMATCH = "Failed to initialize NVML: Driver/library version mismatch"
+NO_FILE = "FileNotFoundError: [Errno 2] No such file or directory: 'train.csv'"
+OUT_OF_MEMORY = (
+    "torch.OutOfMemoryError: CUDA out of memory. Tried to allocate 2.00 GiB. GPU 0 has a total capacity of 23.50 GiB of "
+    "which 1.00 GiB is free. Of the allocated memory 21.00 GiB is allocated by PyTorch, and 512.00 MiB is reserved by "
+    "PyTorch but unallocated."
+)
+PACKAGES = "".join(f"{name}==1.{number}\n" for number, name in enumerate("abcdefgh"))
+
+
+# Each pair has the same words. Only the second states them, and so only that may change the answer.
+@pytest.mark.parametrize(
+    ("error", "idle", "stated"),
+    [
+        (NO_DEVICE, 'File "/v/torch/nn/modules/container.py", line 2, in forward', "It runs in a container."),
+        (NO_DEVICE, "I am not using Docker.", "I am using Docker."),
+        (NO_DEVICE, "I'm not in a container.", "The GPU shows on the host, but not in a container."),
+        (NO_DEVICE, "I run it without Docker.", "It works without Docker."),
+        (NO_DEVICE, "There is no WSL or Docker here.", "There is WSL or Docker here."),
+        (NO_DEVICE, "Docker version: N/A", "Docker version: 27.1"),
+        (NO_DEVICE, "Are you using Docker?", "Are you using Docker? Yes"),
+        (NO_DEVICE, "It works fine in Docker.", "It works fine in Docker until the next job."),
+        (NO_DEVICE, "Where: [bare metal, Docker, cloud]", "Where: [Docker]"),
+        (NO_DEVICE, "If the install is Docker, give the image.", "If I install it in Docker, it fails."),
+        (NO_DEVICE, "See https://example.org/docker/setup", "See my docker setup"),
+        (NO_DEVICE, PACKAGES + "kubernetes==31.0.0", "kubernetes 1.31"),
+        (UNKNOWN, "- [ ] Windows 11", "- [x] Windows 11"),
+        (UNKNOWN, "OS (e.g. Windows 10): Debian", "OS (e.g. Debian): Windows 10"),
+        (UNKNOWN, "OS: Debian <!-- or Windows 11 -->", "<!-- Debian? --> OS: Windows 11"),
+        (UNKNOWN, "<!--\nSay so under WSL2.\n-->", "<!--\nSay where.\n-->\nUnder WSL2."),
+        (UNKNOWN, "My laptop has Windows 11. /opt/lib/python3.11/x", "My laptop has Windows 11."),
+        (UNKNOWN, "The server never suspends.", "The server suspends."),
+        (ILLEGAL, "The card is not overclocked.", "The card is overclocked."),
+        (MISMATCH, "I have not yet rebooted.", "I have rebooted."),
+        (MISMATCH, "Can I mend this without rebooting?", "Rebooting changes nothing."),
+        ("Found no NVIDIA driver", "nvidia-smi no longer works", "nvidia-smi still works"),
+        (ASSERTION, "There is no Xid 79 in the log.", "There is an Xid 79 in the log."),
+        ("CUDNN_STATUS_NOT_SUPPORTED", "It is not a CUDA out of memory.", "It is a CUDA out of memory."),
+        ("CUDNN_STATUS_NOT_SUPPORTED", "If you see CUDA out of memory, use less.", "I see CUDA out of memory."),
+        ("CUDNN_STATUS_NOT_SUPPORTED", 'print("CUDA out of memory")', 'It printed "CUDA out of memory"'),
+        (
+            NO_DEVICE,
+            '  7  raise AssertionError("Torch not compiled with CUDA")',
+            '--> 7  raise AssertionError("Torch not compiled with CUDA")',
+        ),
+        (NO_DEVICE, "AMD Ryzen 7 with Radeon Graphics", "AMD Radeon RX 6600"),
+    ],
+)
+def test_only_what_is_stated_counts(error, idle, stated):
+    assert lead(f"{idle}\n{error}") == lead(error)
+    assert lead(f"{stated}\n{error}") != lead(error)
+
+
+def test_an_error_that_is_pasted_into_a_comment_or_after_an_open_one_counts():
+    assert lead(f"<!-- Paste it here\n{ASSERTION}\n-->") == lead(ASSERTION)
+    assert lead("<!-- Paste it here\n" + "step\n" * 50 + "cudaErrorAssert") == lead(ASSERTION)
+
+
+@pytest.mark.parametrize("style", ["long", "short", "native"])
+def test_the_code_that_pytest_shows_did_not_all_run(style, tmp_path):
+    (tmp_path / "test_start.py").write_text(
+        textwrap.dedent("""
+        def test_start(forked=False, built=True):
+            "Says that CUDA is not available, where that is so."
+            if forked:
+                raise RuntimeError(
+                    "Cannot re-initialize CUDA in forked subprocess. "
+                    "Use spawn."
+                )
+            if not built:
+                raise AssertionError("Torch not compiled with CUDA enabled")
+            raise RuntimeError("No CUDA GPUs" + " are available")
+        """)
+    )
+    output = execute(sys.executable, "-m", "pytest", f"--tb={style}", cwd=tmp_path, status=1).stdout
+    assert ("forked subprocess" in output) == (style == "long")
+    assert (lead(output), len(doctor(output)["findings"])) == (lead(NO_DEVICE), 1)
+
+
+WARNINGS = {
+    "libcudart.so.11.0": "W dso_loader.cc:64] Could not load dynamic library 'libcudart.so.11.0'",
+    "xformers": "WARNING[XFORMERS]: xFormers can't load C++/CUDA extensions.",
+    "bitsandbytes": "UserWarning: The installed version of bitsandbytes was compiled without GPU support.",
+    "-lcufile": "/usr/bin/ld: cannot find -lcufile: No such file or directory",
+    "nvcc": "sh: 1: nvcc: not found",
+}
+
+
+@pytest.mark.parametrize("about", WARNINGS)
+@pytest.mark.parametrize("error", [OUT_OF_MEMORY, ASSERTION, ILLEGAL, NO_FILE, "RuntimeError: no kernel image"])
+def test_a_warning_that_the_program_survived_does_not_lead_and_is_not_dropped(about, error):
+    text = f"{WARNINGS[about]}\n{error}"
+    snapshot = gpuscope("snapshot", "--from=-", input=text, status=None).stdout
+    assert lead(text) == lead(snapshot) == lead(error)
+    aside = doctor(text)["findings"][1]
+    assert (aside["severity"], about in aside["message"]) == ("note", True)
+
+
+@pytest.mark.parametrize(
+    ("warning", "error"),
+    [
+        (WARNINGS["libcudart.so.11.0"], "RuntimeError: CUDA is not available"),
+        (WARNINGS["bitsandbytes"], "AttributeError: 'NoneType' object has no attribute 'quantize'"),
+        ("Could not load dynamic library 'libcuda.so.1'", "InternalError: CUDA driver version is insufficient"),
+        ("NCCL WARN Cuda failure 'out of memory'", "DistBackendError: ncclUnhandledCudaError"),
+        ("ImportError: libcudnn.so.8: cannot open shared object file", OUT_OF_MEMORY),
+    ],
+)
+def test_a_warning_from_which_the_error_can_follow_still_leads(warning, error):
+    assert lead(f"{warning}\n{error}") == lead(warning)
+
+
+def test_only_the_framework_that_failed_is_judged():
+    installed = f"OS: Windows 11\n{PACKAGES}tensorflow==2.15.0\n"
+    assert "no GPU support on native Windows" in lead(installed + "tensorflow: Num GPUs Available: 0")
+    assert "tensorflow" not in lead(installed + "torch.cuda.is_available() is False")
+    start = "I tensorflow/core/util/port.cc:113] oneDNN is on\n{}\nCUDNN_STATUS_NOT_INITIALIZED"
+    assert "TF_FORCE_GPU_ALLOW_GROWTH" in lead(start.format(""))
+    assert "TF_FORCE_GPU_ALLOW_GROWTH" not in lead(start.format('File "/v/torch/nn/modules/conv.py", line 4, in f'))
+
+
+def test_a_package_is_suspected_only_in_its_own_traceback():
+    error = "TypeError: 'NoneType' object is not callable"
+    assert lead(f"I use xformers.\n{error}").startswith("note not-gpu")
+    assert "xformers not loading" in lead(f'File "/v/xformers/ops.py", line 4, in f\n{error}')
+
+
+def test_words_in_identifiers_and_wheels_are_no_complaint():
+    assert "several GPUs hangs" in lead("torch 2.8.0: it hangs in NCCL")
+    assert doctor("torch 2.8.0: the window freezes\nnvidia-nccl-cu12 2.27.3")["findings"] == []
+    assert "overflows FP16" in lead("torch 2.8.0 gives NaN in fp16")
+    assert doctor("torch 2.8.0 gives NaN\nFlags: avx512_fp16")["findings"] == []
+    assert doctor("torch 2.8.0 in fp16, with check_nan=False")["findings"] == []
+
+
+def test_what_nccl_and_jax_say_on_every_start_is_no_error():
+    routine = (
+        "vm:7:7 [0] NCCL INFO Failed to initialize NET plugin IB\nINFO: libtpu.so: cannot open shared object file\n"
+    )
+    report = doctor(routine + NO_FILE)
+    assert (lead(routine + NO_FILE), len(report["findings"]), report["unexplained"]) == (lead(NO_FILE), 1, [])
+
+
+@pytest.mark.parametrize("columns", [72, 80, 100])
+def test_the_figures_of_memory_survive_wrapping(columns):
+    assert "itself holds 21 GiB" in lead(textwrap.fill(OUT_OF_MEMORY, columns))
+
+
+@pytest.mark.parametrize(
+    "error",
+    [
+        "NVIDIA-SMI has failed because it couldn't communicate with the NVIDIA driver.",
+        "Found no NVIDIA driver",
+        "CUDA driver version is insufficient",
+        "CUDA driver version is insufficient. Driver Version: 576.02, CUDA 12.1",
+        "CUDA error: unspecified launch failure",
+        "CUDA driver initialization failed",
+        "CUBLAS_STATUS_NOT_INITIALIZED",
+        "CUDNN_STATUS_NOT_INITIALIZED",
+        "CUBLAS_STATUS_EXECUTION_FAILED",
+        "cuDNN version incompatibility",
+        "Loaded runtime CuDNN library: 8.1.0 but source was compiled with: 8.6.0",
+        "Unable to load cuDNN",
+        "DefaultCPUAllocator: not enough memory",
+    ],
+)
+def test_windows_gets_no_command_of_linux(error):
+    of_linux = re.compile("sudo|dmesg|ldconfig|LD_LIBRARY_PATH|dkms|modprobe")
+    assert of_linux.search(lead(error))
+    assert not of_linux.search(lead(f"OS: Windows 11\n{error}"))
+
+
+@pytest.mark.parametrize("error", ["Torch not compiled with CUDA enabled", "Found no NVIDIA driver", NO_DEVICE])
+def test_a_mac_is_not_told_to_install_cuda(error):
+    assert "'mps'" in lead(f"MacBook Pro\n{error}")
+    assert "'mps'" not in lead(f"From my MacBook I log in to an A100.\n{error}")
+
+
+def test_redaction_keeps_what_a_phrase_implies():
+    text = "ValueError: Bfloat16 is only supported on GPUs with compute capability of at least 8.0"
+    assert lead(gpuscope("snapshot", "--redact", "--from=-", input=text, status=None).stdout) == lead(text)
