@@ -126,8 +126,7 @@ std::optional<Result<Json>> Worker::poll(Deadline until, const OnMessage& on_mes
 }
 
 Result<Json> Worker::wait(Deadline deadline, const OnMessage& on_message) {
-  constexpr std::chrono::seconds time_to_exit(2);
-  if (poll(deadline, on_message)) stop_and_wait(deadline_after(time_to_exit));
+  if (poll(deadline, on_message)) stop_and_wait();
   stop();
   return result_;
 }

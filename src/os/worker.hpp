@@ -56,7 +56,7 @@ class Worker {
   void stop();
   /// Stops the job, and waits until its process is gone, or until then. A process holds its GPU memory until it is
   /// gone, which is some time after its result.
-  void stop_and_wait(Deadline until);
+  void stop_and_wait(Deadline until = deadline_after(std::chrono::seconds(2)));
 
   /// For an event loop: readable when there is something to receive. -1 unless a child is running.
   [[nodiscard]] int descriptor() const;

@@ -35,6 +35,7 @@ PACKAGES = "".join(f"{name}==1.{number}\n" for number, name in enumerate("abcdef
         (NO_DEVICE, "Docker version: N/A", "Docker version: 27.1"),
         (NO_DEVICE, "Are you using Docker?", "Are you using Docker? Yes"),
         (NO_DEVICE, "It works fine in Docker.", "It works fine in Docker until the next job."),
+        (NO_DEVICE, "I tried Colab, and there it works.", "I tried Colab."),
         (NO_DEVICE, "Where: [bare metal, Docker, cloud]", "Where: [Docker]"),
         (NO_DEVICE, "If the install is Docker, give the image.", "If I install it in Docker, it fails."),
         (NO_DEVICE, "See https://example.org/docker/setup", "See my docker setup"),

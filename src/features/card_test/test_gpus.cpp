@@ -72,7 +72,7 @@ Attempt attempt_plan(const System& system, const Plan& plan) {
   Heard heard;
   os::Worker worker("the test", job_for(system, plan), cuda::worker_place());
   std::optional<Error> error = follow_run(worker, plan, heard);
-  worker.stop_and_wait(os::deadline_after(2s));
+  worker.stop_and_wait();
   if (heard.finished) error.reset();
 
   Attempt attempt{blank_report()};

@@ -164,42 +164,6 @@ std::string_view extension_named(const Case& report) {
   return "";
 }
 
-MaybeExplanation explain_no_kernel(const Case& report, const Clue& clue) {
-  if (auto unfit = unfit_build(report)) return unfit;
-  const bool torch_says_so = clue.subject == "torch" || report.has(Sign::no_kernel, "torch");
-  if (report.cards().empty() && torch_says_so)
-    return Explanation{"this build of PyTorch has no code for the GPU", build_to_install(report, Framework::torch)};
-  if (report.cards().empty()) return std::nullopt;
-  const Case::Card& card = *std::ranges::max_element(report.cards(), {}, &Case::Card::capability);
-  const Architecture* architecture = find_architecture(card.capability);
-  const std::string name = Target{card.capability}.name();
-  const std::string span =
-      architecture == nullptr
-          ? ""
-          : formatted("; {} is {}, which CUDA builds for from {} {}", card.name, name, architecture->first_cuda,
-                      architecture->last_cuda.empty() ? "on" : formatted("to {}", architecture->last_cuda));
-  if (torch_says_so)
-    return Explanation{"this build of PyTorch has no code for the GPU" + span,
-                       build_to_install(report, Framework::torch)};
-  const std::vector<Build> builds = possible_builds(report, Framework::torch);
-  const bool torch_fits = !builds.empty() && std::ranges::all_of(builds, [&](const Build& build) {
-    return software::fit_of(build, {.gpus = {card.capability}, .platform = report.destination().platform}) == Fit::runs;
-  });
-  const std::string_view extension = extension_named(report);
-  const std::string rebuild = formatted("install or compile a build of {} with {}",
-                                        extension.empty() ? "the program or extension" : extension, name);
-  if (torch_fits) {
-    return Explanation{formatted("{} has no code for this GPU; PyTorch itself has{}",
-                                 extension.empty() ? "an extension" : extension, span),
-                       rebuild + "; 'gpuscope check' on the environment names what lacks it"};
-  }
-  return Explanation{
-      "the program or one of its packages was built without code for this GPU" + span,
-      report.involves("torch")
-          ? formatted("{}; if it stays, {}", build_to_install(report, Framework::torch), rebuild)
-          : rebuild + ", or upgrade the driver so that it can compile the PTX; 'gpuscope check' on it tells which"};
-}
-
 MaybeExplanation explain_invalid_function(const Case& report, const Clue& clue) {
   const auto torch = cuda_of_torch(report);
   const auto extension = report.version("extension-cuda") ? report.version("extension-cuda") : report.version("nvcc");
@@ -278,31 +242,6 @@ MaybeExplanation explain_nvenc(const Case& report, const Clue& /*clue*/) {
                                is_known ? formatted(" (to {} at the least)", least->value) : "")};
 }
 
-MaybeExplanation explain_old_gpu(const Case& report, const Clue& clue) {
-  const std::string gpu = report.cards().empty() ? "this GPU"
-                                                 : formatted("{} ({})", report.cards().front().name,
-                                                             report.cards().front().capability.version().text());
-  if (clue.subject == "BF16")
-    return Explanation{formatted("BF16 needs compute capability 8.0, and {} is older", gpu),
-                       "use FP16, as with --dtype half or torch.float16"};
-  if (clue.subject == "FP8")
-    return Explanation{formatted("FP8 needs compute capability 8.9, and {} is older", gpu),
-                       "use a model or setting in FP16, BF16 or INT8"};
-  if (report.has(Sign::gpu_too_old, "BF16") || report.has(Sign::gpu_too_old, "FP8")) return std::nullopt;
-  if (clue.subject == "FlashAttention")
-    return Explanation{formatted("this FlashAttention does not support {}; it needs Ampere (8.0) or newer", gpu),
-                       "turn it off, and use PyTorch's SDPA or eager attention"};
-  // ptxas fails for the oldest architecture that the build names, whichever GPU is there.
-  if (clue.subject == "target")
-    return Explanation{
-        "its kernels use an instruction that the oldest architecture which they are built for lacks",
-        "build for this GPU's alone, which 'gpuscope arch' prints; if that fails too, the GPU is too old"};
-  const auto is_new = [](const Case::Card& card) { return card.capability.major >= 10; };
-  if (std::ranges::any_of(report.cards(), is_new)) return explain_no_kernel(report, clue);
-  return Explanation{formatted("it needs a newer compute capability than that of {}", gpu),
-                     "turn that feature off, or use a release that still supports this GPU, or a newer GPU"};
-}
-
 constexpr std::string_view old_driver = "it was built for a newer CUDA than the driver runs";
 constexpr std::string_view upgrade_driver =
     "upgrade the driver, or use a build for an older CUDA; 'gpuscope check' on the program or its environment says "
@@ -325,8 +264,9 @@ constexpr Symptom build_symptom_table[] = {
               "not compiled with gpu|not compiled with cuda|not built with cuda|not built with gpu|compiled without cuda|"
               "compiled without gpu|built without cuda|built without gpu|was not enabled in this build",
    .refine = explain_cpu_only},
-  {.sign = Sign::no_gpu_wheel, .phrases = "no matching distribution found for torch|could not find a version that satisfies the requirement torch",
-   .cause = "that index has no wheel of PyTorch for this Python version and platform",
+  {.sign = Sign::no_gpu_wheel,
+   .phrases = "no matching distribution found for torch$|could not find a version that satisfies the requirement torch$",
+   .cause = "that index has no wheel of PyTorch for this Python version and platform, or pip cannot reach it",
    .fix = "use a Python that the release supports, and the command that 'gpuscope recommend torch' prints"},
   {.sign = Sign::driver_too_old,
    .phrases = "nvidia driver on your system is too old|nvidia driver too old|driver is too old|unsupported nvidia driver version|"
@@ -346,11 +286,11 @@ constexpr Symptom build_symptom_table[] = {
    .phrases = "bfloat16 is only supported on => BF16|does not support bfloat16 => BF16|doesn't support bf16 => BF16|"
               "bf16' requires .target => BF16|bf16 is only supported on => BF16|"
               "fp8e4nv => FP8|fp8*only supported on => FP8|scaled_mm is only supported on => FP8|"
-              "flashattention only supports => FlashAttention|flash attention only supports => FlashAttention|"
+              "flashattention only supports ampere => FlashAttention|flash attention only supports ampere => FlashAttention|"
               "requires .target sm_ => target|too old to be supported by|gpu is too old|because it is too old|minimum capability: |"
               "minimum required cuda capability|requires device with capability|requires compute capability|"
               "only supported on gpus with compute|compute capability*or higher is required|requires a gpu with compute|"
-              "cutlassf: no kernel found|is not supported by this tensorrt release|is not compatible with devices with sm <",
+              "cutlassf: no kernel found => attention in BF16|is not supported by this tensorrt release|is not compatible with devices with sm <",
    .refine = explain_old_gpu},
   {.sign = Sign::no_kernel,
    .phrases = "is not compatible with the current pytorch installation => torch|minimum and maximum cuda capability supported => torch|"
@@ -408,6 +348,42 @@ std::string build_to_install(const Case& report, Framework framework) {
   std::vector<std::string> names;
   for (const Case::Card& card : report.cards()) names.push_back(card.name);
   return formatted("for all of {}, {}", join(names, ", "), fix);
+}
+
+MaybeExplanation explain_no_kernel(const Case& report, const Clue& clue) {
+  if (auto unfit = unfit_build(report)) return unfit;
+  const bool torch_says_so = clue.subject == "torch" || report.has(Sign::no_kernel, "torch");
+  if (report.cards().empty() && torch_says_so)
+    return Explanation{"this build of PyTorch has no code for the GPU", build_to_install(report, Framework::torch)};
+  if (report.cards().empty()) return std::nullopt;
+  const Case::Card& card = *std::ranges::max_element(report.cards(), {}, &Case::Card::capability);
+  const Architecture* architecture = find_architecture(card.capability);
+  const std::string name = Target{card.capability}.name();
+  const std::string span =
+      architecture == nullptr
+          ? ""
+          : formatted(" ({} is {}, which CUDA builds for from {} {})", card.name, name, architecture->first_cuda,
+                      architecture->last_cuda.empty() ? "on" : formatted("to {}", architecture->last_cuda));
+  if (torch_says_so)
+    return Explanation{"this build of PyTorch has no code for the GPU" + span,
+                       build_to_install(report, Framework::torch)};
+  const std::vector<Build> builds = possible_builds(report, Framework::torch);
+  const bool torch_fits = !builds.empty() && std::ranges::all_of(builds, [&](const Build& build) {
+    return software::fit_of(build, {.gpus = {card.capability}, .platform = report.destination().platform}) == Fit::runs;
+  });
+  const std::string_view extension = extension_named(report);
+  const std::string rebuild = formatted("install or compile a build of {} with {}",
+                                        extension.empty() ? "the program or extension" : extension, name);
+  if (torch_fits) {
+    return Explanation{formatted("{} has no code for this GPU; PyTorch itself has{}",
+                                 extension.empty() ? "an extension" : extension, span),
+                       rebuild + "; 'gpuscope check' on the environment names what lacks it"};
+  }
+  return Explanation{
+      "the program or one of its packages was built without code for this GPU" + span,
+      report.involves("torch")
+          ? formatted("{}; if it stays, {}", build_to_install(report, Framework::torch), rebuild)
+          : rebuild + ", or upgrade the driver so that it can compile the PTX; 'gpuscope check' on it tells which"};
 }
 
 MaybeExplanation unfit_build(const Case& report) {

@@ -11,21 +11,24 @@ bool is_of_one_package(const Clue& clue) {
   constexpr Sign signs[] = {Sign::missing_library,     Sign::missing_symbol,      Sign::mismatched_packages,
                             Sign::provider_not_loaded, Sign::libraries_not_found, Sign::extension_missing,
                             Sign::dll_not_loaded,      Sign::missing_compiler,    Sign::cpu_only,
-                            Sign::gpu_too_old};
+                            Sign::gpu_too_old,         Sign::fabric_unneeded};
   return contains(signs, clue.sign) && container_capability_of(clue.subject).empty();
 }
 
-bool names_own_cause(const Clue& clue) {
-  const auto symptoms = all_symptoms();
-  const auto symptom = std::ranges::find(symptoms, clue.sign, &Symptom::sign);
-  return is_error_of_input(clue) || (symptom != symptoms.end() && !(*symptom)->is_consequence);
+/// A rank that dies for want of memory gives the others these. A package that did not load does not.
+bool can_follow_from_a_peer(const Clue& clue) {
+  constexpr Sign signs[] = {Sign::nccl_timeout, Sign::nccl_failed, Sign::nccl_system, Sign::nccl_network,
+                            Sign::infiniband_error};
+  return contains(signs, clue.sign);
 }
 
-/// These have many causes, and a package that did not load is none of them.
-bool is_of_running_code(const Clue& clue) {
-  constexpr Sign signs[] = {Sign::illegal_address, Sign::gpu_fault,   Sign::wrong_context, Sign::cuda_unknown,
-                            Sign::nccl_timeout,    Sign::nccl_failed, Sign::nccl_system};
-  return contains(signs, clue.sign);
+bool stands_alone(const Clue& clue) {
+  // These can follow from a fault of the GPU or the driver, and from nothing that a program survives.
+  constexpr Sign of_the_gpu[] = {Sign::illegal_address, Sign::gpu_fault, Sign::wrong_context, Sign::cuda_unknown};
+  const auto symptoms = all_symptoms();
+  const auto symptom = std::ranges::find(symptoms, clue.sign, &Symptom::sign);
+  return is_error_of_input(clue) || contains(of_the_gpu, clue.sign) ||
+         (symptom != symptoms.end() && !(*symptom)->is_consequence && !can_follow_from_a_peer(clue));
 }
 
 }  // namespace
@@ -38,16 +41,16 @@ bool is_error_of_input(const Clue& clue) {
 
 Ending::Ending(std::span<const Clue> clues) {
   for (const Clue& clue : clues) {
-    names_own_cause_ |= clue.is_fatal && names_own_cause(clue);
-    is_of_running_code_ |= clue.is_fatal && is_of_running_code(clue);
+    stands_alone_ |= clue.is_fatal && stands_alone(clue);
+    may_be_of_a_peer_ |= clue.is_fatal && can_follow_from_a_peer(clue);
   }
 }
 
 bool Ending::was_survived(const Clue& clue) const {
   if (clue.is_fatal) return false;
-  // Allocators warn, free their caches and try again. But one rank that lacks memory does make the others fail.
-  if (clue.sign == Sign::out_of_memory) return names_own_cause_;
-  return is_of_one_package(clue) && (names_own_cause_ || is_of_running_code_);
+  // Allocators warn and try again, and launchers kill what is left of a job that has failed.
+  if (clue.sign == Sign::out_of_memory || clue.sign == Sign::host_memory) return stands_alone_;
+  return is_of_one_package(clue) && (stands_alone_ || may_be_of_a_peer_);
 }
 
 }  // namespace gpuscope::triage

@@ -88,8 +88,8 @@ void read_version(const Line& line, std::size_t at, std::vector<Clue>& clues) {
 bool is_former_gpu(std::string_view before) {
   constexpr std::string_view between[] = {"a",       "an",    "my",   "the",  "our", "nvidia",
                                           "geforce", "tesla", "fine", "well", "on",  "with"};
-  constexpr std::string_view telling[] = {"from",     "old",       "older",  "previous",
-                                          "replaced", "replacing", "worked", "works"};
+  constexpr std::string_view telling[] = {"from",   "old",   "older",  "previous",   "replaced",   "replacing",
+                                          "worked", "works", "tested", "recommends", "recommended"};
   auto words = split(trim(before), ' ');
   while (!words.empty() && contains(between, words.back())) words.pop_back();
   return !words.empty() && contains(telling, words.back());
@@ -167,7 +167,7 @@ constexpr SettingPhrases settings[] = {
                   "libcuda.so.{v}: => driver|onnx runtime version: {v} => onnxruntime"},
   {Sign::gpu_capability, "with cuda capability sm_{v} is not|which is of cuda capability {v}|has compute capability {v}|"
                          "your gpu has capability ({}, {v})|your device is of cuda capability {v}"},
-  {Sign::other_vendor, "intel*graphics|radeon|amdgpu|hip error => ROCm|rocm5 => ROCm|rocm6 => ROCm|rocm7 => ROCm|"
+  {Sign::other_vendor, "intel*graphics|radeon|driver in use: amdgpu|hip error => ROCm|rocm5 => ROCm|rocm6 => ROCm|rocm7 => ROCm|"
                        "apple m1 => Apple|apple m2 => Apple|apple m3 => Apple|apple m4 => Apple|apple silicon => Apple|"
                        "macbook => Apple|macos => Apple"},
   {Sign::reporter, "torch => torch|pytorch => torch|tensorflow => tensorflow|jax$ => jax|jaxlib => jax|external/xla/ => jax|cupy => cupy|"
@@ -179,6 +179,10 @@ constexpr SettingPhrases settings[] = {
                    "incompatible platform detected => device-plugin|"
                    "ggml => llama.cpp|llama.cpp => llama.cpp|llama_cpp => llama.cpp|ffmpeg => ffmpeg|"
                    "ethminer => miner|nicehash => miner|quickminer => miner|xmrig => miner|ccminer => miner|mining$ => miner|hashrate => miner"},
+  {Sign::may_lack_gpu, "login node => login|head node => login|#sbatch => Slurm|sbatch$ => Slurm|srun$ => Slurm|slurm => Slurm|"
+                       "colab$ => Colab|kaggle => Colab|don't have a gpu => none|do not have a gpu => none|i have no gpu => none|"
+                       "don't have an nvidia => none|do not have an nvidia => none"},
+  {Sign::asked_for_gpu, "gres=gpu|gres gpu|gpus-per-|gpus=|slurm_job_gpus"},
   {Sign::container, "docker|container|podman|lxc$|apptainer|singularity|unraid|truenas|frigate"},
   {Sign::kubernetes, "kubernetes|k8s$|k3s$|kubectl|kubelet|microk8s|daemonset|gpu-operator|gpu operator|pod$|pods$|rke2|openshift"},
   {Sign::wsl, "wsl$|wsl2|microsoft-standard|windows subsystem"},

@@ -11,6 +11,7 @@ namespace {
 using software::Framework;
 
 constexpr std::string_view not_a_gpu_problem = "not-gpu";
+constexpr std::string_view by_linker = "linker";
 
 std::string unshadow(const Case& report) {
   return formatted(
@@ -153,6 +154,9 @@ MaybeExplanation explain_missing_library(const Case& report, const Clue& clue) {
             clue.subject, stem.starts_with("torch_cuda_") ? "newer" : "CPU-only or not yet imported"),
         "install the extension's build for this PyTorch and CUDA, or build it from source; import torch first"};
   }
+  if (stem == "c10" || stem == "torch" || stem == "torch_cpu" || stem == "torch_python")
+    return Explanation{formatted("an extension needs PyTorch's {}, and was loaded before PyTorch", clue.subject),
+                       "import torch first, or add torch's lib folder to the loader's path"};
   if (stem.starts_with("nvinfer") && report.involves("tensorflow") && !report.involves("onnxruntime"))
     return Explanation{"TensorFlow's warning that TensorRT is missing is harmless", "nothing, unless you use TF-TRT",
                        Severity::note, not_a_gpu_problem};
@@ -188,9 +192,19 @@ MaybeExplanation explain_missing_library(const Case& report, const Clue& clue) {
                      "install the system package that has it", Severity::note, not_a_gpu_problem};
 }
 
+Explanation not_linked(std::string_view symbol, std::string_view library) {
+  return {
+      formatted("the linker finds no {}: the build does not link lib{}, or links another release than its headers'",
+                symbol, library),
+      formatted(
+          "put -l{} after the object files, with -L for its folder, and take headers and libraries from one toolkit",
+          library)};
+}
+
 MaybeExplanation explain_missing_symbol(const Case& report, const Clue& clue) {
   const std::string& symbol = clue.value;
-  const std::string user = clue.subject.empty() ? "a library" : std::string(split(clue.subject, '.').front());
+  const std::string user =
+      clue.subject.empty() || clue.subject == by_linker ? "a library" : std::string(split(clue.subject, '.').front());
   if (symbol.starts_with("THP") || (symbol.starts_with("_Z") && has_any_of(symbol, "3c10|2at|5torch|6caffe2"))) {
     const std::string torch = report.full_version("torch");
     return Explanation{formatted("{} was built for another PyTorch than the installed one{}, or for its other C++ ABI; "
@@ -203,16 +217,23 @@ MaybeExplanation explain_missing_symbol(const Case& report, const Clue& clue) {
   const bool is_drivers =
       symbol.starts_with("nvml") || (symbol.size() > 2 && symbol.starts_with("cu") && symbol[2] >= 'A' &&
                                      symbol[2] <= 'Z' && !symbol.starts_with("cuFile"));
+  const std::string_view of_driver = symbol.starts_with("nvml") ? "nvidia-ml" : "cuda";
+  if (is_drivers && clue.subject == by_linker) return not_linked(symbol, of_driver);
   if (is_drivers) {
-    return Explanation{formatted("the driver{} is too old to have the function {}",
-                                 report.driver() ? " " + report.driver()->text() : "", symbol),
-                       "upgrade the driver, or use a build for an older CUDA"};
+    // Only where the driver's own library was asked is it sure to have been loaded.
+    const bool was_asked = !container_capability_of(clue.subject).empty();
+    return Explanation{formatted("the driver{} is too old to have the function {}{}",
+                                 report.driver() ? " " + report.driver()->text() : "", symbol,
+                                 was_asked ? "" : formatted(", or {} was linked without -l{}", user, of_driver)),
+                       formatted("upgrade the driver, or use a build for an older CUDA{}",
+                                 was_asked ? "" : "; if 'ldd' on it shows no library of the driver's, link it again")};
   }
   const CudaLibrary* owner = cuda_library_of_symbol(symbol);
   const std::string_view stem = owner != nullptr                                             ? owner->stem
                                 : has_any_of(symbol, "cuda") || symbol.starts_with("__cuda") ? "cudart"
                                                                                              : "";
   if (stem.empty() && cuda_library_named(clue.subject) == nullptr) return std::nullopt;
+  if (clue.subject == by_linker) return not_linked(symbol, stem);
   return Explanation{formatted("{} needs {} from another release of {} than was loaded: an older copy, as from a "
                                "system CUDA{}, hides the right one",
                                user, symbol, stem.empty() ? "a sibling library" : formatted("lib{}", stem),
@@ -221,8 +242,8 @@ MaybeExplanation explain_missing_symbol(const Case& report, const Clue& clue) {
 }
 
 MaybeExplanation explain_foreign_symbol(const Case& /*report*/, const Clue& clue) {
-  if (clue.subject.empty() || has_any_of(clue.value, "cu|nv|nccl|THP|3c10|2at|5torch|6caffe2") ||
-      has_any_of(clue.subject, "cu|nv|nccl"))
+  if (clue.subject.empty() || clue.subject == by_linker ||
+      has_any_of(clue.value, "cu|nv|nccl|THP|3c10|2at|5torch|6caffe2") || has_any_of(clue.subject, "cu|nv|nccl"))
     return std::nullopt;
   return Explanation{formatted("this is not a GPU problem: {} needs the symbol {}, which is none of CUDA's, from a "
                                "library that is installed in another release",
@@ -306,7 +327,8 @@ constexpr Symptom library_symptom_table[] = {
   {.sign = Sign::empty_library, .cause = "{0} is empty or damaged, as in an image that was saved from a container with GPUs",
    .fix = "delete the empty files from the image, or reinstall the package that has it"},
   {.sign = Sign::missing_symbol,
-   .phrases = "undefined symbol: {v}|symbol {v} version lib*not defined|symbol {v}, version lib*not defined|undefined reference to {v}",
+   .phrases = "undefined symbol: {v}|symbol {v} version lib*not defined|symbol {v}, version lib*not defined|"
+              "undefined reference to {v} => linker",
    .refine = explain_symbol},
   {.sign = Sign::wrong_library,
    .phrases = "loaded runtime cudnn library: {} but source was compiled with: {v}|loaded runtime cudnn library|cudnn version incompatibility|"

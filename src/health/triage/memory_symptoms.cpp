@@ -89,6 +89,12 @@ MaybeExplanation explain_out_of_memory(const Case& report, const Clue& /*clue*/)
                      use_less};
 }
 
+MaybeExplanation explain_static_tls(const Case& report, const Clue& /*clue*/) {
+  if (!report.has(Sign::host_memory, "TLS")) return std::nullopt;
+  return Explanation{"this is not a GPU problem: a library was loaded too late to get its thread-local storage",
+                     "name that library in LD_PRELOAD, or import its package first"};
+}
+
 // clang-format off
 constexpr Symptom memory_symptom_table[] = {
   {.sign = Sign::out_of_memory,
@@ -112,11 +118,11 @@ constexpr Symptom memory_symptom_table[] = {
   {.sign = Sign::host_memory,
    .phrases = "return code = -9$|exitcode: -9$|exitcode : -9$|exit code -9$|exit code 137|exited with code 137|oomkilled|oom-kill|"
               "signal 9 (sigkill)|killed by signal: killed|out of memory: killed process|defaultcpuallocator|paging file is too small|"
-              "arraymemoryerror|cannot allocate memory|killed ^",
+              "arraymemoryerror|cannot allocate memory|memory in static tls => TLS|killed ^",
    .cause = "this is not a GPU problem: the host ran out of RAM, or something else killed the process",
    .fix = "use less RAM or add swap, and raise the job's or container's memory limit; 'sudo dmesg | grep -i oom' confirms it",
    .fix_on_windows = "use less RAM or fewer DataLoader workers, or enlarge the page file",
-   .severity = Severity::note, .finding = "not-gpu"},
+   .refine = explain_static_tls, .severity = Severity::note, .finding = "not-gpu"},
   {.sign = Sign::unowned_memory, .refine = explain_unowned, .severity = Severity::warning, .is_consequence = true},
 };
 // clang-format on

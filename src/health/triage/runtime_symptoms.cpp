@@ -136,6 +136,18 @@ MaybeExplanation explain_nccl_failure(const Case& /*report*/, const Clue& clue) 
                                                     : "upgrade NCCL and the driver, or try NCCL_P2P_DISABLE=1")};
 }
 
+// The ranks that are left raise errors too, but of the network and of time, and not these.
+MaybeExplanation explain_timeout(const Case& report, const Clue& /*clue*/) {
+  constexpr std::string_view of_program[] = {"AttributeError", "IndexError", "NameError", "TypeError", "ValueError"};
+  for (const Clue& clue : report.clues()) {
+    if (!is_error_of_input(clue) && (clue.sign != Sign::exception || !contains(of_program, clue.subject))) continue;
+    return Explanation{
+        formatted("one of its processes died of Python's {}, and the others gave up waiting", clue.subject),
+        "mend that error, which is the program's or its input's"};
+  }
+  return std::nullopt;
+}
+
 MaybeExplanation explain_hidden_gpus(const Case& report) {
   const Clue* variable = report.find(Sign::visible_devices);
   if (variable == nullptr) return std::nullopt;
@@ -287,7 +299,7 @@ constexpr Symptom runtime_symptom_table[] = {
   {.sign = Sign::nccl_timeout, .phrases = "watchdog caught collective operation timeout",
    .cause = "one of its processes died, hung or fell behind, and the others gave up waiting",
    .fix = "look for an earlier error in each rank's log, and run 'gpuscope doctor' on each of its machines",
-   .severity = Severity::warning, .is_consequence = true},
+   .refine = explain_timeout, .severity = Severity::warning, .is_consequence = true},
   {.sign = Sign::nccl_failed, .refine = explain_nccl_failure, .severity = Severity::warning, .is_consequence = true},
   {.sign = Sign::no_device, .phrases = "no cuda gpus are available",
    .cause = "CUDA shows it no GPU: the driver is not loaded, CUDA_VISIBLE_DEVICES hides them, or the job, container or systemd unit is given none",

@@ -14,6 +14,8 @@ GPUSCOPE_SIGN(memory_figure)
 
 // The setting, and what the author has tried.
 GPUSCOPE_SIGN(other_vendor)
+GPUSCOPE_SIGN(may_lack_gpu)
+GPUSCOPE_SIGN(asked_for_gpu)
 GPUSCOPE_SIGN(container)
 GPUSCOPE_SIGN(kubernetes)
 GPUSCOPE_SIGN(wsl)

@@ -105,10 +105,12 @@ bool is_where_it_works(const Mention& mention) {
          !has_any_of(mention.after, " for a|at first|until|initially|then |before");
 }
 
-// A link, PyTorch's nn/modules/container.py, the wheel of NCCL, the graphics in a CPU's name, or its flag avx512_fp16.
+// A link, PyTorch's nn/modules/container.py, the wheel of NCCL, the graphics in a CPU's name or its flag avx512_fp16,
+// and what TensorFlow's allocator says when it has found another way.
 bool is_look_alike(const Mention& mention, Sign sign) {
   if (sign == Sign::other_vendor) return mention.before.ends_with("with ") || mention.before.ends_with("w/ ");
   if (sign == Sign::several_gpus) return mention.before.ends_with("nvidia-") || mention.before.ends_with("nvidia_");
+  if (sign == Sign::out_of_memory) return contains(mention.after, "this is not a failure");
   constexpr Sign plain_words[] = {Sign::bad_output, Sign::hang, Sign::crash, Sign::suspended};
   if (contains(plain_words, sign) && mention.before.ends_with('_')) return true;
   if (!is_setting(sign)) return false;
@@ -124,6 +126,10 @@ bool is_stated(const Line& line, std::size_t at, Sign sign) {
                         std::string_view(line.small).substr(at, sentence_reach)};
   if ((!line.is_fatal && is_example(mention, sign)) || is_look_alike(mention, sign)) return false;
   if (!is_also_said_by_people(sign)) return true;
+  // Colab and clusters are often named as the place where it does work.
+  if (sign == Sign::may_lack_gpu &&
+      (has_any_of(mention.sentence_before(), "work|fine") || has_any_of(mention.after, " work| fine")))
+    return false;
   return !is_said_to_the_reader(mention) && !follows_denial(mention) &&
          !(is_setting(sign) && is_answered_with_no(mention)) && !(is_place(sign) && is_where_it_works(mention));
 }

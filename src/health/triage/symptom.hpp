@@ -17,8 +17,8 @@ class Ending {
   [[nodiscard]] bool was_survived(const Clue& clue) const;
 
  private:
-  bool names_own_cause_ = false;
-  bool is_of_running_code_ = false;
+  bool stands_alone_ = false;
+  bool may_be_of_a_peer_ = false;
 };
 
 /// All that is known of one report.
@@ -123,7 +123,7 @@ struct Step {
 /// A KeyError or the like, which no package raises for want of its GPU code.
 [[nodiscard]] bool is_error_of_input(const Clue& clue);
 
-/// What takes the place of the usual cause, if the report is from a machine with another maker's GPU.
+/// What takes the place of the usual cause, if the report is from where there is no NVIDIA GPU to use.
 [[nodiscard]] MaybeExplanation without_nvidia_gpu(const Case& report, const Clue& clue);
 
 inline constexpr std::string_view remove_compat_libcuda =
@@ -136,6 +136,10 @@ inline constexpr std::string_view remove_compat_libcuda =
 [[nodiscard]] std::optional<Version> cuda_of_torch(const Case& report);
 /// Why the framework's build, as the report gives it, cannot use its GPU or driver.
 [[nodiscard]] MaybeExplanation unfit_build(const Case& report);
+/// For a kernel that was not built for the GPU.
+[[nodiscard]] MaybeExplanation explain_no_kernel(const Case& report, const Clue& clue);
+/// For a program that says that the GPU is too old for one of its features.
+[[nodiscard]] MaybeExplanation explain_old_gpu(const Case& report, const Clue& clue);
 /// The command that installs a build of the framework for the report's GPU and driver.
 [[nodiscard]] std::string build_to_install(const Case& report, software::Framework framework);
 /// For a container that was given no GPU.

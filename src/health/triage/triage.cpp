@@ -22,7 +22,9 @@ triage::MaybeExplanation usual_explanation(const Symptom& symptom, const Case& r
 triage::MaybeExplanation explain(const Symptom& symptom, const Case& report, const Clue& clue) {
   auto usual = usual_explanation(symptom, report, clue);
   auto foreign = usual ? triage::without_nvidia_gpu(report, clue) : std::nullopt;
-  return foreign ? foreign : usual;
+  if (!foreign) return usual;
+  if (!foreign->severity) foreign->severity = usual->severity;
+  return foreign;
 }
 
 struct Explained {

@@ -1,0 +1,63 @@
+// Reports from where there is no NVIDIA GPU to use, so that no driver or build would help.
+#include "base/text.hpp"
+#include "health/triage/symptom.hpp"
+#include "model/cuda_libraries.hpp"
+
+namespace gpuscope::triage {
+namespace {
+
+bool finds_no_gpu(const Clue& clue) {
+  constexpr Sign signs[] = {Sign::no_runtime, Sign::driver_insufficient, Sign::no_device, Sign::cuda_unavailable,
+                            Sign::smi_missing};
+  return contains(signs, clue.sign) ||
+         (clue.sign == Sign::missing_library && !container_capability_of(clue.subject).empty());
+}
+
+bool looks_for_nvidia(const Clue& clue) {
+  return finds_no_gpu(clue) || clue.sign == Sign::cpu_only || clue.sign == Sign::missing_compiler ||
+         clue.sign == Sign::package;
+}
+
+MaybeExplanation with_other_maker(const Case& report, const Clue& clue) {
+  if (report.has(Sign::other_vendor, "ROCm") && (clue.sign == Sign::no_kernel || clue.sign == Sign::invalid_function)) {
+    return Explanation{"this is AMD's ROCm and not CUDA, and its build has no code for that GPU",
+                       "see in ROCm's manual which GPUs this release supports; gpuscope knows only NVIDIA's",
+                       Severity::warning};
+  }
+  if (!looks_for_nvidia(clue)) return std::nullopt;
+  const std::string_view step = clue.sign == Sign::no_runtime ? "leave out '--gpus', and run it on the CPU"
+                                : report.has(Sign::other_vendor, "Apple")
+                                    ? "choose the device 'mps' or the CPU"
+                                    : "use a build for that maker's GPUs, or the CPU";
+  return Explanation{"it asks for an NVIDIA GPU, and the report shows only another maker's",
+                     formatted("{}; if there is an NVIDIA GPU too, add the output of nvidia-smi to the report", step)};
+}
+
+// On these the driver is someone else's, and a GPU has to be asked for.
+MaybeExplanation on_shared_machine(const Case& report) {
+  constexpr std::string_view otherwise = "if it had a GPU, run 'gpuscope doctor' there";
+  if (report.has(Sign::may_lack_gpu, "login"))
+    return Explanation{"it finds no GPU, most likely because it ran on a login node, which has none",
+                       formatted("run it in a job, as with 'srun --gres=gpu:1'; {}", otherwise), Severity::warning};
+  if (report.has(Sign::may_lack_gpu, "Slurm") && !report.has(Sign::asked_for_gpu))
+    return Explanation{"it finds no GPU, most likely because its Slurm job asked for none",
+                       formatted("add '--gres=gpu:1' to sbatch or srun; {}", otherwise), Severity::warning};
+  if (report.has(Sign::may_lack_gpu, "Colab"))
+    return Explanation{"it finds no GPU, most likely because the notebook's runtime has none",
+                       formatted("choose a GPU in the runtime's settings; {}", otherwise), Severity::warning};
+  return std::nullopt;
+}
+
+}  // namespace
+
+MaybeExplanation without_nvidia_gpu(const Case& report, const Clue& clue) {
+  if (!report.cards().empty() || report.driver() || report.driver_works()) return std::nullopt;
+  if (report.has(Sign::may_lack_gpu, "none") && looks_for_nvidia(clue))
+    return Explanation{"it asks for an NVIDIA GPU, and the report says that there is none",
+                       "choose the CPU as its device, and load checkpoints with map_location='cpu'"};
+  if (report.has(Sign::other_vendor)) return with_other_maker(report, clue);
+  const bool has_other_lead = report.in_container() || report.has(Sign::visible_devices) || unfit_build(report);
+  return finds_no_gpu(clue) && !has_other_lead ? on_shared_machine(report) : std::nullopt;
+}
+
+}  // namespace gpuscope::triage
