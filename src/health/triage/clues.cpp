@@ -189,7 +189,7 @@ void read_clues(const Line& line, std::vector<Clue>& clues) {
   if (line.voice == Voice::report && std::ranges::none_of(clues, explains_line, &Clue::sign))
     read_exception(line, clues);
   for (Clue& clue : clues) {
-    clue.is_fatal = line.is_fatal && is_symptom(clue.sign);
+    clue.is_fatal = is_symptom(clue.sign) && ends_program(line);
     if (clue.sign == Sign::reporter && is_frame(line)) clue.value = in_traceback;
   }
 }

@@ -24,7 +24,6 @@ struct Line {
   std::string text;
   std::string small;  ///< The same in lower case
   Voice voice = Voice::report;
-  bool is_fatal = false;  ///< It is what a program says as it ends
 };
 
 /// The subject of a clue that someone described, and no program printed.
@@ -58,6 +57,8 @@ struct Grammar {
 extern const Grammar status_grammar, loader_grammar, version_grammar, gpu_grammar, kernel_grammar, memory_grammar,
     unused_gpu_grammar;
 
+/// Whether the line is what a program says as it ends.
+[[nodiscard]] bool ends_program(const Line& line);
 /// False if the words at this place are denied, asked about, or only an example.
 [[nodiscard]] bool is_stated(const Line& line, std::size_t at, Sign sign);
 

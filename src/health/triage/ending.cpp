@@ -33,6 +33,18 @@ bool stands_alone(const Clue& clue) {
 
 }  // namespace
 
+// Python's exceptions, compilers, the loader, the C++ runtime, and the checks of CUDA programs and of PyTorch's NCCL.
+bool ends_program(const Line& line) {
+  constexpr std::size_t reach = 400;
+  const std::string_view text = std::string_view(line.text).substr(0, reach);
+  const std::string_view small = std::string_view(line.small).substr(0, reach);
+  const auto exception = std::min(text.find("Error: "), text.find("Exception: "));
+  const bool is_raised = exception != std::string_view::npos && exception > 0 && is_letter(text[exception - 1]);
+  return (is_raised ||
+          has_any_of(small, "fatal error|fatal :|error while loading shared|what(): |cuda error|watchdog caught")) &&
+         !contains(small.substr(0, exception), "warn");
+}
+
 bool is_error_of_input(const Clue& clue) {
   constexpr std::string_view types[] = {"KeyError",    "FileNotFoundError",  "PermissionError",
                                         "SyntaxError", "UnicodeDecodeError", "JSONDecodeError"};

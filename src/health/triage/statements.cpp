@@ -124,7 +124,7 @@ bool is_look_alike(const Mention& mention, Sign sign) {
 bool is_stated(const Line& line, std::size_t at, Sign sign) {
   const Mention mention{text_before(line.small, at, sentence_reach),
                         std::string_view(line.small).substr(at, sentence_reach)};
-  if ((!line.is_fatal && is_example(mention, sign)) || is_look_alike(mention, sign)) return false;
+  if ((is_example(mention, sign) && !ends_program(line)) || is_look_alike(mention, sign)) return false;
   if (!is_also_said_by_people(sign)) return true;
   // Colab and clusters are often named as the place where it does work.
   if (sign == Sign::may_lack_gpu &&

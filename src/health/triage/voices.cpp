@@ -6,18 +6,6 @@
 namespace gpuscope::triage {
 namespace {
 
-// Python's exceptions, compilers, the loader, the C++ runtime, and the checks of CUDA programs and of PyTorch's NCCL.
-bool ends_program(const Line& line) {
-  constexpr std::size_t reach = 400;
-  const std::string_view text = std::string_view(line.text).substr(0, reach);
-  const std::string_view small = std::string_view(line.small).substr(0, reach);
-  const auto exception = std::min(text.find("Error: "), text.find("Exception: "));
-  const bool is_raised = exception != std::string_view::npos && exception > 0 && is_letter(text[exception - 1]);
-  return (is_raised ||
-          has_any_of(small, "fatal error|fatal :|error while loading shared|what(): |cuda error|watchdog caught")) &&
-         !contains(small.substr(0, exception), "warn");
-}
-
 /// What IPython, rich, pytest and compilers put before a line of code: bars, an arrow and its number.
 std::string_view gutter_of(std::string_view text) {
   const auto is_part = [](char c) { return is_digit(c) || contains(" |->", c) || static_cast<unsigned char>(c) > 127; };
@@ -81,15 +69,16 @@ bool VoiceReader::is_in_function(std::string_view raw, std::string_view text) {
 }
 
 // A string on a line of its own looks like JSON, and so comes here without its quotes.
-bool VoiceReader::is_code(std::string_view raw, std::string_view text, bool is_fatal) {
+bool VoiceReader::is_code(std::string_view raw, const Line& line) {
+  const std::string_view text = line.text;
   constexpr int longest_call = 10;
   const bool is_argument = argument_lines_left_ > 0;
-  const bool found = (!is_fatal && (is_argument || is_in_function(raw, text))) ||
+  const bool found = ((is_argument || is_in_function(raw, text)) && !ends_program(line)) ||
                      looks_like_code(text, previous_ == Voice::source_code);
   if (found && text.ends_with("( ") && gutter_of(text).empty()) {
     argument_lines_left_ = longest_call;
   } else if (is_argument) {
-    argument_lines_left_ = is_fatal || text.starts_with(')') || text.ends_with(") ") ? 0 : argument_lines_left_ - 1;
+    argument_lines_left_ = !found || text.starts_with(')') || text.ends_with(") ") ? 0 : argument_lines_left_ - 1;
   }
   return found;
 }
@@ -100,15 +89,12 @@ Line VoiceReader::read(std::string_view raw) {
   Line line(raw);
   package_rows_ = is_package_row(line.text) ? std::min(package_rows_ + 1, rows_of_a_list) : 0;
   const bool is_of_form = is_in_comment(line.text) || starts_with_any_of(line.text, "- [ ]|* [ ]|[ ]");
-  const bool is_fatal = ends_program(line);
-  if (is_code(raw, line.text, is_fatal)) {
+  if (is_code(raw, line)) {
     line.voice = Voice::source_code;
   } else if (package_rows_ == rows_of_a_list || starts_with_any_of(line.text, "[pip3] |[pip] |[conda] ")) {
     line.voice = Voice::package_list;
-  } else {
-    line.is_fatal = is_fatal;
-    // Some paste their error into the comment that asks for it.
-    if (is_of_form && !line.is_fatal) line.voice = Voice::form;
+  } else if (is_of_form && !ends_program(line)) {  // Some paste their error into the comment that asks for it.
+    line.voice = Voice::form;
   }
   previous_ = line.voice;
   return line;

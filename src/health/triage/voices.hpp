@@ -7,13 +7,13 @@ namespace gpuscope::triage {
 /// Follows a text from line to line, since comments, statements and lists go on over several.
 class VoiceReader {
  public:
-  /// The next line that is not empty, with its `voice` and `is_fatal`.
+  /// The next line that is not empty, with its `voice`.
   [[nodiscard]] Line read(std::string_view raw);
 
  private:
   [[nodiscard]] bool is_in_comment(std::string_view text);
   [[nodiscard]] bool is_in_function(std::string_view raw, std::string_view text);
-  [[nodiscard]] bool is_code(std::string_view raw, std::string_view text, bool is_fatal);
+  [[nodiscard]] bool is_code(std::string_view raw, const Line& line);
 
   Voice previous_ = Voice::report;
   int comment_lines_left_ = 0;

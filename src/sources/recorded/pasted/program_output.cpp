@@ -33,7 +33,6 @@ class ProgramOutputReader : public LineReader {
     const bool may_join = !was_explained && current.voice == triage::Voice::report;
     if (!previous_.empty() && may_join) read_across_line_end(current);
     read_wrapped_figures(current, is_out_of_memory);
-    previous_was_fatal_ = current.is_fatal;
     previous_ = may_join && (has_clues || looks_wrapped(current.text))
                     ? current.text.substr(current.text.size() - std::min(current.text.size(), joint_reach))
                     : "";
@@ -65,8 +64,7 @@ class ProgramOutputReader : public LineReader {
 
   // A message may have been wrapped, and Python's prompt and 'pip show' give an answer on the line after its question.
   void read_across_line_end(const triage::Line& current) {
-    triage::Line joined(previous_ + current.text.substr(0, joint_reach));
-    joined.is_fatal = previous_was_fatal_;
+    const triage::Line joined(previous_ + current.text.substr(0, joint_reach));
     found_.clear();
     triage::read_clues(joined, found_);
     const bool asks_for_version = triage::has_any_of(previous_, "version|Name: ");
@@ -132,8 +130,7 @@ class ProgramOutputReader : public LineReader {
   triage::VoiceReader voices_;
   std::vector<Clue> found_;
   std::size_t lines_read_ = 0;
-  std::string previous_;  ///< The end of the last line, if the next may go on from it
-  bool previous_was_fatal_ = false;
+  std::string previous_;       ///< The end of the last line, if the next may go on from it
   std::string out_of_memory_;  ///< That message so far, while it may go on
 };
 

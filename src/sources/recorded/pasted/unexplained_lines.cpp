@@ -33,7 +33,7 @@ bool has_any(std::string_view line, std::span<const std::string_view> words) {
 }
 
 bool reports_trouble(std::string_view line) {
-  if (has_any(line, silent_host_words)) return true;
+  if (contains(line, "ssh") && has_any(line, silent_host_words)) return true;
   // A message says so early. Further on is prose, such as nvidia-smi's help.
   line = line.substr(0, 200);
   // In 'nvidia-smi -q' the labels name errors, and the values are readings.
