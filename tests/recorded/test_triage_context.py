@@ -186,10 +186,38 @@ def test_windows_gets_no_command_of_linux(error):
     assert not of_linux.search(lead(f"OS: Windows 11\n{error}"))
 
 
-@pytest.mark.parametrize("error", ["Torch not compiled with CUDA enabled", "Found no NVIDIA driver", NO_DEVICE])
-def test_a_mac_is_not_told_to_install_cuda(error):
-    assert "'mps'" in lead(f"MacBook Pro\n{error}")
+def test_a_mac_is_not_told_to_install_cuda():
+    error = "Torch not compiled with CUDA enabled"
+    assert "'mps'" in lead(f"A laptop with Apple M2\n{error}")
     assert "'mps'" not in lead(f"From my MacBook I log in to an A100.\n{error}")
+    # No build for a Mac says this, and no container has Apple's GPU.
+    assert lead(f"I log in from my MacBook.\n{NO_DEVICE}") == lead(NO_DEVICE)
+    assert re.search("another maker's Fix: [^;]*on the CPU;", lead(f"Docker on my MacBook\n{NO_DEVICE}"))
+
+
+def test_a_job_that_does_not_show_what_it_asked_for_is_not_blamed():
+    assert lead(f"On our Slurm cluster:\n{NO_DEVICE}\nsrun: error: node7: task 0: Exited") == lead(NO_DEVICE)
+
+
+@pytest.mark.parametrize(
+    ("row", "last", "cause"),
+    [
+        ("GPU {}: OK", "GPU 9: FAULTY", "GPU 9 computed wrong results"),
+        ("Feb 23 16:24:1{} node7 app[5]: step", "Feb 23 16:25:00 node7 app[5]: CUDA out of memory", "out of memory"),
+        ("step 0.{} loss 3", "step 1.0 stopped: CUDA out of memory", "out of memory"),
+    ],
+)
+def test_a_log_is_no_list_of_packages(row, last, cause):
+    assert cause in lead("".join(row.format(number) + "\n" for number in range(9)) + last)
+
+
+def test_an_error_that_is_indented_like_code_is_at_least_quoted():
+    report = doctor("def train():\n    step()\n\n    cudaMalloc failed: out of memory\n")
+    assert report["unexplained"] == ["cudaMalloc failed: out of memory"]
+
+
+def test_an_exception_that_came_before_a_warning_did_not_end_the_program():
+    assert lead(f"{NO_FILE}\n{WARNINGS['xformers']}") == lead(WARNINGS["xformers"])
 
 
 def test_redaction_keeps_what_a_phrase_implies():

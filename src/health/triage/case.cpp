@@ -25,7 +25,6 @@ std::optional<Sign> sign_of_failure(const Startup& nvml) {
 Case::Case(const Machine& machine)
     : machine_(machine),
       clues_(machine.installation->clues),
-      ending_(clues_),
       has_unexplained_lines_(!machine.installation->unexplained.empty()) {
   const Installation& installation = *machine.installation;
   if (const auto sign = installation.pasted ? sign_of_failure(installation.nvml) : std::nullopt)
@@ -47,6 +46,7 @@ Case::Case(const Machine& machine)
   driver_cuda_ = std::max(driver_cuda_, loaded_cuda_);  // A forward-compatibility libcuda runs more than its driver.
   add_cards();
   drop_noise();
+  ending_ = Ending(clues_);
 }
 
 void Case::drop_noise() {

@@ -14,6 +14,7 @@ enum class Voice : std::uint8_t {
   report,        ///< What its author says, and what programs printed
   form,          ///< An issue template's comments, and boxes that were not ticked
   source_code,   ///< Code that may never have run, as around the failing line of a traceback
+  likely_code,   ///< Only its place says so. If it looks like an error, it is quoted as not understood
   package_list,  ///< What is installed, and need not be in use
 };
 

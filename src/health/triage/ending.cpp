@@ -27,7 +27,7 @@ bool stands_alone(const Clue& clue) {
   constexpr Sign of_the_gpu[] = {Sign::illegal_address, Sign::gpu_fault, Sign::wrong_context, Sign::cuda_unknown};
   const auto symptoms = all_symptoms();
   const auto symptom = std::ranges::find(symptoms, clue.sign, &Symptom::sign);
-  return is_error_of_input(clue) || contains(of_the_gpu, clue.sign) ||
+  return contains(of_the_gpu, clue.sign) ||
          (symptom != symptoms.end() && !(*symptom)->is_consequence && !can_follow_from_a_peer(clue));
 }
 
@@ -55,14 +55,17 @@ Ending::Ending(std::span<const Clue> clues) {
   for (const Clue& clue : clues) {
     stands_alone_ |= clue.is_fatal && stands_alone(clue);
     may_be_of_a_peer_ |= clue.is_fatal && can_follow_from_a_peer(clue);
+    // Programs also print such an error of a plugin's, and go on.
+    if (is_error_of_input(clue)) last_error_of_input_ = &clue;
   }
 }
 
 bool Ending::was_survived(const Clue& clue) const {
   if (clue.is_fatal) return false;
+  const bool has_other_end = stands_alone_ || (last_error_of_input_ != nullptr && &clue < last_error_of_input_);
   // Allocators warn and try again, and launchers kill what is left of a job that has failed.
-  if (clue.sign == Sign::out_of_memory || clue.sign == Sign::host_memory) return stands_alone_;
-  return is_of_one_package(clue) && (stands_alone_ || may_be_of_a_peer_);
+  if (clue.sign == Sign::out_of_memory || clue.sign == Sign::host_memory) return has_other_end;
+  return is_of_one_package(clue) && (has_other_end || may_be_of_a_peer_);
 }
 
 }  // namespace gpuscope::triage

@@ -179,10 +179,10 @@ constexpr SettingPhrases settings[] = {
                    "incompatible platform detected => device-plugin|"
                    "ggml => llama.cpp|llama.cpp => llama.cpp|llama_cpp => llama.cpp|ffmpeg => ffmpeg|"
                    "ethminer => miner|nicehash => miner|quickminer => miner|xmrig => miner|ccminer => miner|mining$ => miner|hashrate => miner"},
-  {Sign::may_lack_gpu, "login node => login|head node => login|#sbatch => Slurm|sbatch$ => Slurm|srun$ => Slurm|slurm => Slurm|"
+  {Sign::may_lack_gpu, "login node => login|head node => login|#sbatch => Slurm|srun - => Slurm|"
                        "colab$ => Colab|kaggle => Colab|don't have a gpu => none|do not have a gpu => none|i have no gpu => none|"
                        "don't have an nvidia => none|do not have an nvidia => none"},
-  {Sign::asked_for_gpu, "gres=gpu|gres gpu|gpus-per-|gpus=|slurm_job_gpus"},
+  {Sign::asked_for_gpu, "gres=gpu|gres gpu|gpus-per-|gpus=|gpus 1|gpus 2|gpus 4|gpus 8|sbatch -g |srun -g |slurm_job_gpus"},
   {Sign::container, "docker|container|podman|lxc$|apptainer|singularity|unraid|truenas|frigate"},
   {Sign::kubernetes, "kubernetes|k8s$|k3s$|kubectl|kubelet|microk8s|daemonset|gpu-operator|gpu operator|pod$|pods$|rke2|openshift"},
   {Sign::wsl, "wsl$|wsl2|microsoft-standard|windows subsystem"},

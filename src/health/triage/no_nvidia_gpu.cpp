@@ -25,10 +25,13 @@ MaybeExplanation with_other_maker(const Case& report, const Clue& clue) {
                        Severity::warning};
   }
   if (!looks_for_nvidia(clue)) return std::nullopt;
-  const std::string_view step = clue.sign == Sign::no_runtime ? "leave out '--gpus', and run it on the CPU"
-                                : report.has(Sign::other_vendor, "Apple")
-                                    ? "choose the device 'mps' or the CPU"
-                                    : "use a build for that maker's GPUs, or the CPU";
+  std::string_view step = "use a build for that maker's GPUs, or the CPU";
+  if (report.has(Sign::other_vendor, "Apple")) {
+    // Only a build for Linux looks for the driver, so outside a container the Mac is just where its author sits.
+    if (finds_no_gpu(clue) && clue.sign != Sign::cuda_unavailable && !report.in_container()) return std::nullopt;
+    step = report.in_container() ? "run it on the CPU" : "choose the device 'mps' or the CPU";
+  }
+  if (clue.sign == Sign::no_runtime) step = "leave out '--gpus', and run it on the CPU";
   return Explanation{"it asks for an NVIDIA GPU, and the report shows only another maker's",
                      formatted("{}; if there is an NVIDIA GPU too, add the output of nvidia-smi to the report", step)};
 }
@@ -55,7 +58,7 @@ MaybeExplanation without_nvidia_gpu(const Case& report, const Clue& clue) {
   if (report.has(Sign::may_lack_gpu, "none") && looks_for_nvidia(clue))
     return Explanation{"it asks for an NVIDIA GPU, and the report says that there is none",
                        "choose the CPU as its device, and load checkpoints with map_location='cpu'"};
-  if (report.has(Sign::other_vendor)) return with_other_maker(report, clue);
+  if (auto other = report.has(Sign::other_vendor) ? with_other_maker(report, clue) : std::nullopt) return other;
   const bool has_other_lead = report.in_container() || report.has(Sign::visible_devices) || unfit_build(report);
   return finds_no_gpu(clue) && !has_other_lead ? on_shared_machine(report) : std::nullopt;
 }

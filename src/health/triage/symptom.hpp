@@ -11,6 +11,8 @@ namespace gpuscope::triage {
 /// What the errors with which a report's programs ended say of the warnings beside them.
 class Ending {
  public:
+  Ending() = default;
+  /// The clues are in the order of the text, and must outlive it.
   explicit Ending(std::span<const Clue> clues);
 
   /// A program warned of this and went on, and then ended with an error that cannot have followed from it.
@@ -19,6 +21,7 @@ class Ending {
  private:
   bool stands_alone_ = false;
   bool may_be_of_a_peer_ = false;
+  const Clue* last_error_of_input_ = nullptr;
 };
 
 /// All that is known of one report.

@@ -28,15 +28,19 @@ bool looks_like_code(std::string_view text, bool follows_code) {
   return (is_numbered && code.starts_with("# ")) ||
          starts_with_any_of(code,
                             "print(\"|print('|print(f|warnings.warn(|logger.|logging.|printf(|fprintf(|std::cerr|"
-                            "std::cout|throw |return \"");
+                            "std::cout|throw std::|return \"");
 }
 
-/// "numpy==2.1.0", or a name and a version in columns.
+/// "numpy==2.1.0", or a name and a version in columns, where conda adds the build and the channel.
 bool is_package_row(std::string_view text) {
+  constexpr int most_columns = 4;
   const std::string_view name = leading_word(text, "-_.");
   const std::string_view rest = text.substr(name.size());
-  return !name.empty() && is_letter(name.front()) &&
-         (rest.starts_with("==") || rest.starts_with(" @ ") || (rest.size() > 1 && leading_version(rest.substr(1))));
+  if (name.empty() || !is_letter(name.front())) return false;
+  if (rest.starts_with(" @ ")) return true;
+  const auto version = leading_version(rest.substr(std::min(rest.find_first_not_of("= "), rest.size())));
+  return version && contains(version->text(), '.') && !contains(rest, ':') &&
+         std::ranges::count(rest, ' ') <= most_columns;
 }
 
 }  // namespace
@@ -69,18 +73,18 @@ bool VoiceReader::is_in_function(std::string_view raw, std::string_view text) {
 }
 
 // A string on a line of its own looks like JSON, and so comes here without its quotes.
-bool VoiceReader::is_code(std::string_view raw, const Line& line) {
-  const std::string_view text = line.text;
+Voice VoiceReader::voice_of_code(std::string_view raw, const Line& line) {
   constexpr int longest_call = 10;
+  const std::string_view text = line.text;
   const bool is_argument = argument_lines_left_ > 0;
-  const bool found = ((is_argument || is_in_function(raw, text)) && !ends_program(line)) ||
-                     looks_like_code(text, previous_ == Voice::source_code);
-  if (found && text.ends_with("( ") && gutter_of(text).empty()) {
+  const bool is_inside = (is_argument || is_in_function(raw, text)) && !ends_program(line);
+  const bool is_sure = looks_like_code(text, previous_ == Voice::source_code || previous_ == Voice::likely_code);
+  if ((is_sure || is_inside) && text.ends_with("( ") && gutter_of(text).empty()) {
     argument_lines_left_ = longest_call;
   } else if (is_argument) {
-    argument_lines_left_ = !found || text.starts_with(')') || text.ends_with(") ") ? 0 : argument_lines_left_ - 1;
+    argument_lines_left_ = !is_inside || text.starts_with(')') || text.ends_with(") ") ? 0 : argument_lines_left_ - 1;
   }
-  return found;
+  return is_sure ? Voice::source_code : is_inside ? Voice::likely_code : Voice::report;
 }
 
 Line VoiceReader::read(std::string_view raw) {
@@ -89,8 +93,8 @@ Line VoiceReader::read(std::string_view raw) {
   Line line(raw);
   package_rows_ = is_package_row(line.text) ? std::min(package_rows_ + 1, rows_of_a_list) : 0;
   const bool is_of_form = is_in_comment(line.text) || starts_with_any_of(line.text, "- [ ]|* [ ]|[ ]");
-  if (is_code(raw, line)) {
-    line.voice = Voice::source_code;
+  if (const Voice code = voice_of_code(raw, line); code != Voice::report) {
+    line.voice = code;
   } else if (package_rows_ == rows_of_a_list || starts_with_any_of(line.text, "[pip3] |[pip] |[conda] ")) {
     line.voice = Voice::package_list;
   } else if (is_of_form && !ends_program(line)) {  // Some paste their error into the comment that asks for it.
@@ -104,7 +108,8 @@ bool can_show(Voice voice, Sign sign) {
   switch (voice) {
     case Voice::report: return true;
     case Voice::form: return false;
-    case Voice::source_code: return !is_symptom(sign);
+    case Voice::source_code:
+    case Voice::likely_code: return !is_symptom(sign);
     case Voice::package_list: return sign == Sign::package || sign == Sign::cpu_only;
   }
   return false;

@@ -13,7 +13,7 @@ class VoiceReader {
  private:
   [[nodiscard]] bool is_in_comment(std::string_view text);
   [[nodiscard]] bool is_in_function(std::string_view raw, std::string_view text);
-  [[nodiscard]] bool is_code(std::string_view raw, const Line& line);
+  [[nodiscard]] Voice voice_of_code(std::string_view raw, const Line& line);
 
   Voice previous_ = Voice::report;
   int comment_lines_left_ = 0;
