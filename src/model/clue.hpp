@@ -10,11 +10,14 @@ enum class Sign : std::uint8_t;
 
 /// One thing that a bug report shows: an error, a version, or something that its author has tried.
 struct Clue {
+  /// Whether a program called it a warning, or ended with it.
+  enum class Level : std::uint8_t { warning, plain, fatal };
+
   Sign sign{};
   std::string subject{};  ///< The library, package or status that it concerns
   std::string value{};    ///< A version, a symbol or a number
   std::string line{};     ///< That it was read from
-  bool is_fatal = false;  ///< A program ended with it, as against warning of it and going on
+  Level level = Level::plain;
 };
 
 }  // namespace gpuscope

@@ -3,6 +3,7 @@
 import re
 import sys
 import textwrap
+from itertools import product
 
 import pytest
 
@@ -14,11 +15,14 @@ UNKNOWN = "RuntimeError: CUDA unknown error - this may be due to an incorrectly 
 ILLEGAL = "RuntimeError: CUDA error: an illegal memory access was encountered"
 ASSERTION = "RuntimeError: CUDA error: device-side assert triggered"
 MISMATCH = "Failed to initialize NVML: Driver/library version mismatch"
+NO_RUNTIME = 'docker: Error response from daemon: could not select device driver "" with capabilities: [[gpu]].'
+CPU_ONLY = "AssertionError: Torch not compiled with CUDA enabled"
+NO_CUDNN = "Could not load library libcudnn_ops_infer.so.8. Error: libcudnn_ops_infer.so.8: cannot open shared object"
 NO_FILE = "FileNotFoundError: [Errno 2] No such file or directory: 'train.csv'"
 OUT_OF_MEMORY = (
-    "torch.OutOfMemoryError: CUDA out of memory. Tried to allocate 2.00 GiB. GPU 0 has a total capacity of 23.50 GiB of "
-    "which 1.00 GiB is free. Of the allocated memory 21.00 GiB is allocated by PyTorch, and 512.00 MiB is reserved by "
-    "PyTorch but unallocated."
+    "torch.OutOfMemoryError: CUDA out of memory. Tried to allocate 2.00 GiB. GPU 0 has a total capacity of 23.50 GiB "
+    "of which 1.00 GiB is free. Of the allocated memory 21.00 GiB is allocated by PyTorch, and 512.00 MiB is reserved "
+    "by PyTorch but unallocated."
 )
 PACKAGES = "".join(f"{name}==1.{number}\n" for number, name in enumerate("abcdefgh"))
 
@@ -35,16 +39,16 @@ PACKAGES = "".join(f"{name}==1.{number}\n" for number, name in enumerate("abcdef
         (NO_DEVICE, "Docker version: N/A", "Docker version: 27.1"),
         (NO_DEVICE, "Are you using Docker?", "Are you using Docker? Yes"),
         (NO_DEVICE, "It works fine in Docker.", "It works fine in Docker until the next job."),
-        (NO_DEVICE, "I tried Colab, and there it works.", "I tried Colab."),
+        (NO_DEVICE, "I tried it on Colab, and there it works.", "I tried it on Colab."),
         (NO_DEVICE, "Where: [bare metal, Docker, cloud]", "Where: [Docker]"),
-        (NO_DEVICE, "If the install is Docker, give the image.", "If I install it in Docker, it fails."),
+        (NO_DEVICE, "If the install is [Docker], give the image.", "If run inside Docker it fails."),
         (NO_DEVICE, "See https://example.org/docker/setup", "See my docker setup"),
         (NO_DEVICE, PACKAGES + "kubernetes==31.0.0", "kubernetes 1.31"),
         (UNKNOWN, "- [ ] Windows 11", "- [x] Windows 11"),
         (UNKNOWN, "OS (e.g. Windows 10): Debian", "OS (e.g. Debian): Windows 10"),
         (UNKNOWN, "OS: Debian <!-- or Windows 11 -->", "<!-- Debian? --> OS: Windows 11"),
         (UNKNOWN, "<!--\nSay so under WSL2.\n-->", "<!--\nSay where.\n-->\nUnder WSL2."),
-        (UNKNOWN, "My laptop has Windows 11. /opt/lib/python3.11/x", "My laptop has Windows 11."),
+        (UNKNOWN, "My laptop has Windows 11, and the server Ubuntu.", "My laptop has Windows 11."),
         (UNKNOWN, "The server never suspends.", "The server suspends."),
         (ILLEGAL, "The card is not overclocked.", "The card is overclocked."),
         (MISMATCH, "I have not yet rebooted.", "I have rebooted."),
@@ -59,12 +63,49 @@ PACKAGES = "".join(f"{name}==1.{number}\n" for number, name in enumerate("abcdef
             '  7  raise AssertionError("Torch not compiled with CUDA")',
             '--> 7  raise AssertionError("Torch not compiled with CUDA")',
         ),
-        (NO_DEVICE, "AMD Ryzen 7 with Radeon Graphics", "AMD Radeon RX 6600"),
+        (NO_RUNTIME, "AMD Ryzen 7 with Radeon Graphics", "AMD Radeon RX 6600"),
+        (NO_DEVICE, "Are you running in Docker?\nNo", "Are you running in Docker?\nYes"),
+        (NO_DEVICE, "Where: [Docker or cloud]", "Where: [Ubuntu 22.04, Docker 24]"),
+        (NO_DEVICE, "It is not Docker.", "The GPU works on the host but not Docker."),
+        (NO_DEVICE, "Docker: False", "In Docker, available: False"),
+        (NO_DEVICE, "srun -p gpu -G 1 python train.py", "srun -p gpu python train.py"),
+        (NO_DEVICE, "I use a Kaggle dataset.", "I use a Kaggle notebook."),
+        (NO_DEVICE, "On the login node I run sbatch --gres=gpu:1", "On the login node I run python"),
+        (MISMATCH, "Have you tried rebooting?", "Have you tried rebooting? Yes, twice."),
+        (MISMATCH, "I haven't tried rebooting.", "Neither rebooting nor waiting helped."),
     ],
 )
 def test_only_what_is_stated_counts(error, idle, stated):
     assert lead(f"{idle}\n{error}") == lead(error)
     assert lead(f"{stated}\n{error}") != lead(error)
+
+
+@pytest.mark.parametrize(
+    ("before", "error"),
+    [
+        ("  warnings.warn(\n", NO_CUDNN),
+        ("<!-- Paste the error here\n", NO_RUNTIME),
+        (f"At first I got:\n{OUT_OF_MEMORY}\nNow it aborts with:\n", NO_CUDNN),
+        ("If the batch is larger than 4, I get ", "CUDA out of memory"),
+        ("Do you know why I get ", "CUDA out of memory"),
+        ("When you set it to 8 you get ", "CUDA out of memory"),
+        ("I can't train without ", "CUDA out of memory"),
+        ("if i use batch_size=8 i get ", "CUDA out of memory, log:"),
+        ("If the GPU is under load for an hour I get ", "Xid 79"),
+        (
+            "Dual boot with Windows 11.\n",
+            "NVIDIA-SMI has failed because it couldn't communicate with the NVIDIA driver.",
+        ),
+        ("The GPU is fine on Windows.\n", "ImportError: libcuda.so.1: cannot open shared object file"),
+        ("My laptop has Intel UHD Graphics and an NVIDIA card.\n", CPU_ONLY),
+        ("I ssh from my MacBook to our Ubuntu server.\n", CPU_ONLY),
+        ("Client: macOS. Server: Ubuntu 22.04\n", NO_RUNTIME),
+        ("I tried the rocm6.0 wheel too.\n", "RuntimeError: no kernel image"),
+        ("I have WSL2 on another laptop.\n", MISMATCH),
+    ],
+)
+def test_what_only_looks_like_a_reason_to_discount_an_error_is_none(before, error):
+    assert lead(before + error) == lead(error)
 
 
 def test_an_error_that_is_pasted_into_a_comment_or_after_an_open_one_counts():
@@ -102,8 +143,13 @@ WARNINGS = {
 }
 
 
-@pytest.mark.parametrize("about", WARNINGS)
-@pytest.mark.parametrize("error", [OUT_OF_MEMORY, ASSERTION, ILLEGAL, NO_FILE, "RuntimeError: no kernel image"])
+ENDINGS = [OUT_OF_MEMORY, ASSERTION, ILLEGAL, "RuntimeError: no kernel image"]
+
+
+@pytest.mark.parametrize(
+    ("about", "error"),
+    [*product(WARNINGS, ENDINGS), *product(["libcudart.so.11.0", "xformers", "bitsandbytes"], [NO_FILE])],
+)
 def test_a_warning_that_the_program_survived_does_not_lead_and_is_not_dropped(about, error):
     text = f"{WARNINGS[about]}\n{error}"
     snapshot = gpuscope("snapshot", "--from=-", input=text, status=None).stdout
@@ -119,6 +165,8 @@ def test_a_warning_that_the_program_survived_does_not_lead_and_is_not_dropped(ab
         (WARNINGS["bitsandbytes"], "AttributeError: 'NoneType' object has no attribute 'quantize'"),
         ("Could not load dynamic library 'libcuda.so.1'", "InternalError: CUDA driver version is insufficient"),
         ("NCCL WARN Cuda failure 'out of memory'", "DistBackendError: ncclUnhandledCudaError"),
+        (WARNINGS["nvcc"], "FileNotFoundError: [Errno 2] No such file or directory: 'build/ext.o'"),
+        ("cudaMalloc failed: out of memory", "KeyError: 'choices'"),
         ("ImportError: libcudnn.so.8: cannot open shared object file", OUT_OF_MEMORY),
     ],
 )
@@ -135,7 +183,8 @@ def test_only_the_framework_that_failed_is_judged():
     assert "TF_FORCE_GPU_ALLOW_GROWTH" not in lead(start.format('File "/v/torch/nn/modules/conv.py", line 4, in f'))
 
 
-def test_a_package_is_suspected_only_in_its_own_traceback():
+def test_a_package_is_suspected_in_its_own_traceback_or_for_a_missing_name():
+    assert "xformers not loading" in lead("AttributeError: module 'xformers' has no attribute 'ops'")
     error = "TypeError: 'NoneType' object is not callable"
     assert lead(f"I use xformers.\n{error}").startswith("note not-gpu")
     assert "xformers not loading" in lead(f'File "/v/xformers/ops.py", line 4, in f\n{error}')

@@ -265,7 +265,8 @@ constexpr Symptom build_symptom_table[] = {
               "compiled without gpu|built without cuda|built without gpu|was not enabled in this build",
    .refine = explain_cpu_only},
   {.sign = Sign::no_gpu_wheel,
-   .phrases = "no matching distribution found for torch$|could not find a version that satisfies the requirement torch$",
+   .phrases = "no matching distribution found for torch$|no matching distribution found for torchvision|"
+              "no matching distribution found for torchaudio|could not find a version that satisfies the requirement torch$",
    .cause = "that index has no wheel of PyTorch for this Python version and platform, or pip cannot reach it",
    .fix = "use a Python that the release supports, and the command that 'gpuscope recommend torch' prints"},
   {.sign = Sign::driver_too_old,
@@ -287,6 +288,7 @@ constexpr Symptom build_symptom_table[] = {
               "bf16' requires .target => BF16|bf16 is only supported on => BF16|"
               "fp8e4nv => FP8|fp8*only supported on => FP8|scaled_mm is only supported on => FP8|"
               "flashattention only supports ampere => FlashAttention|flash attention only supports ampere => FlashAttention|"
+              "flashattention only supports turing|"
               "requires .target sm_ => target|too old to be supported by|gpu is too old|because it is too old|minimum capability: |"
               "minimum required cuda capability|requires device with capability|requires compute capability|"
               "only supported on gpus with compute|compute capability*or higher is required|requires a gpu with compute|"

@@ -50,8 +50,8 @@ Case::Case(const Machine& machine)
 }
 
 void Case::drop_noise() {
-  // Paths show where it ran. The Windows of which its author speaks is another machine, or holds a virtual one.
-  if (has(Sign::unix_path) && !in_container())
+  // Beside a Linux, the Windows of which its author speaks is another machine or partition, or holds a virtual one.
+  if (has(Sign::on_linux) && !in_container())
     std::erase_if(clues_, [](const Clue& clue) { return clue.sign == Sign::windows && clue.subject == in_prose; });
   // Many programs import a framework that they do not use. A traceback shows which one failed.
   std::vector<std::string_view> bystanders(std::begin(software::framework_names), std::end(software::framework_names));

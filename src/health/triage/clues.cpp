@@ -189,7 +189,7 @@ void read_clues(const Line& line, std::vector<Clue>& clues) {
   if (line.voice == Voice::report && std::ranges::none_of(clues, explains_line, &Clue::sign))
     read_exception(line, clues);
   for (Clue& clue : clues) {
-    clue.is_fatal = is_symptom(clue.sign) && ends_program(line);
+    if (is_symptom(clue.sign)) clue.level = level_of(line);
     if (clue.sign == Sign::reporter && is_frame(line)) clue.value = in_traceback;
   }
 }
@@ -200,7 +200,7 @@ void add_clue(std::vector<Clue>& clues, Clue clue) {
   for (Clue& known : clues) {
     if (known.sign != clue.sign) continue;
     const bool is_same = known.subject == clue.subject && known.value == clue.value;
-    known.is_fatal |= is_same && clue.is_fatal;
+    if (is_same) known.level = std::max(known.level, clue.level);
     if (is_same || ++count == most) return;
   }
   clues.push_back(std::move(clue));

@@ -58,8 +58,8 @@ struct Grammar {
 extern const Grammar status_grammar, loader_grammar, version_grammar, gpu_grammar, kernel_grammar, memory_grammar,
     unused_gpu_grammar;
 
-/// Whether the line is what a program says as it ends.
-[[nodiscard]] bool ends_program(const Line& line);
+[[nodiscard]] Clue::Level level_of(const Line& line);
+[[nodiscard]] inline bool ends_program(const Line& line) { return level_of(line) == Clue::Level::fatal; }
 /// False if the words at this place are denied, asked about, or only an example.
 [[nodiscard]] bool is_stated(const Line& line, std::size_t at, Sign sign);
 

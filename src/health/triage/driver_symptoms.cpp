@@ -70,10 +70,6 @@ MaybeExplanation explain_driver_mismatch(const Case& report, const Clue& clue) {
     versions +=
         formatted(" (module {}, library {})", installation.module->text(), health::library_text(installation.nvml));
   }
-  if (report.has(Sign::wsl))
-    return Explanation{
-        versions + ": under WSL, most often a Linux driver's libraries hide those of the Windows driver",
-        "remove the NVIDIA driver packages from the distribution and its images, and run 'wsl --shutdown'"};
   if (report.has(Sign::tried_reboot))
     return Explanation{versions + ", and a reboot has not helped, so parts of two installs are mixed",
                        std::string(reinstall_driver)};

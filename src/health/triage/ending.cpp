@@ -33,16 +33,20 @@ bool stands_alone(const Clue& clue) {
 
 }  // namespace
 
-// Python's exceptions, compilers, the loader, the C++ runtime, and the checks of CUDA programs and of PyTorch's NCCL.
-bool ends_program(const Line& line) {
+Clue::Level level_of(const Line& line) {
   constexpr std::size_t reach = 400;
   const std::string_view text = std::string_view(line.text).substr(0, reach);
   const std::string_view small = std::string_view(line.small).substr(0, reach);
   const auto exception = std::min(text.find("Error: "), text.find("Exception: "));
+  // TensorFlow's log has only the letter.
+  if (contains(small.substr(0, exception), "warn") || text.starts_with("W ") || contains(text, ": W "))
+    return Clue::Level::warning;
+  // Python's exceptions, compilers, the loader, the C++ runtime, and the checks of CUDA programs and of PyTorch's NCCL.
   const bool is_raised = exception != std::string_view::npos && exception > 0 && is_letter(text[exception - 1]);
-  return (is_raised ||
-          has_any_of(small, "fatal error|fatal :|error while loading shared|what(): |cuda error|watchdog caught")) &&
-         !contains(small.substr(0, exception), "warn");
+  return is_raised ||
+                 has_any_of(small, "fatal error|fatal :|error while loading shared|what(): |cuda error|watchdog caught")
+             ? Clue::Level::fatal
+             : Clue::Level::plain;
 }
 
 bool is_error_of_input(const Clue& clue) {
@@ -53,19 +57,24 @@ bool is_error_of_input(const Clue& clue) {
 
 Ending::Ending(std::span<const Clue> clues) {
   for (const Clue& clue : clues) {
-    stands_alone_ |= clue.is_fatal && stands_alone(clue);
-    may_be_of_a_peer_ |= clue.is_fatal && can_follow_from_a_peer(clue);
-    // Programs also print such an error of a plugin's, and go on.
-    if (is_error_of_input(clue)) last_error_of_input_ = &clue;
+    if (clue.level != Clue::Level::fatal) continue;
+    if (stands_alone(clue)) last_alone_ = &clue;
+    if (can_follow_from_a_peer(clue)) last_of_a_peer_ = &clue;
+    if (is_error_of_input(clue)) last_of_input_ = &clue;
   }
 }
 
 bool Ending::was_survived(const Clue& clue) const {
-  if (clue.is_fatal) return false;
-  const bool has_other_end = stands_alone_ || (last_error_of_input_ != nullptr && &clue < last_error_of_input_);
-  // Allocators warn and try again, and launchers kill what is left of a job that has failed.
-  if (clue.sign == Sign::out_of_memory || clue.sign == Sign::host_memory) return has_other_end;
-  return is_of_one_package(clue) && (has_other_end || may_be_of_a_peer_);
+  if (clue.level == Clue::Level::fatal) return false;
+  // Launchers kill what is left of a job that has failed.
+  if (clue.sign == Sign::host_memory) return last_alone_ != nullptr;
+  const bool is_warning = clue.level == Clue::Level::warning;
+  // A title often quotes the error before the log does, so the order does not count against a warning.
+  const auto went_on_to = [&](const Clue* last) { return last != nullptr && (is_warning || &clue < last); };
+  if (clue.sign == Sign::out_of_memory) return went_on_to(last_alone_);
+  // A file or a key can be missing because a child process failed, and a program can catch that error and go on.
+  const bool went_on_to_input = is_warning && last_of_input_ != nullptr && &clue < last_of_input_;
+  return is_of_one_package(clue) && (went_on_to(last_alone_) || went_on_to(last_of_a_peer_) || went_on_to_input);
 }
 
 }  // namespace gpuscope::triage

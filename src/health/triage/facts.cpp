@@ -167,7 +167,7 @@ constexpr SettingPhrases settings[] = {
                   "libcuda.so.{v}: => driver|onnx runtime version: {v} => onnxruntime"},
   {Sign::gpu_capability, "with cuda capability sm_{v} is not|which is of cuda capability {v}|has compute capability {v}|"
                          "your gpu has capability ({}, {v})|your device is of cuda capability {v}"},
-  {Sign::other_vendor, "intel*graphics|radeon|driver in use: amdgpu|hip error => ROCm|rocm5 => ROCm|rocm6 => ROCm|rocm7 => ROCm|"
+  {Sign::other_vendor, "intel*graphics|radeon|driver in use: amdgpu|hip error => ROCm|"
                        "apple m1 => Apple|apple m2 => Apple|apple m3 => Apple|apple m4 => Apple|apple silicon => Apple|"
                        "macbook => Apple|macos => Apple"},
   {Sign::reporter, "torch => torch|pytorch => torch|tensorflow => tensorflow|jax$ => jax|jaxlib => jax|external/xla/ => jax|cupy => cupy|"
@@ -179,16 +179,17 @@ constexpr SettingPhrases settings[] = {
                    "incompatible platform detected => device-plugin|"
                    "ggml => llama.cpp|llama.cpp => llama.cpp|llama_cpp => llama.cpp|ffmpeg => ffmpeg|"
                    "ethminer => miner|nicehash => miner|quickminer => miner|xmrig => miner|ccminer => miner|mining$ => miner|hashrate => miner"},
-  {Sign::may_lack_gpu, "login node => login|head node => login|#sbatch => Slurm|srun - => Slurm|"
-                       "colab$ => Colab|kaggle => Colab|don't have a gpu => none|do not have a gpu => none|i have no gpu => none|"
+  {Sign::may_lack_gpu, "on the login node => login|on a login node => login|on the head node => login|#sbatch => Slurm|srun - => Slurm|"
+                       "on colab => Colab|in colab => Colab|google colab => Colab|kaggle notebook => Colab|/kaggle/working => Colab|"
+                       "don't have a gpu => none|do not have a gpu => none|i have no gpu => none|"
                        "don't have an nvidia => none|do not have an nvidia => none"},
-  {Sign::asked_for_gpu, "gres=gpu|gres gpu|gpus-per-|gpus=|gpus 1|gpus 2|gpus 4|gpus 8|sbatch -g |srun -g |slurm_job_gpus"},
+  {Sign::asked_for_gpu, "--gres|--gpus|sbatch* -g|srun* -g|slurm_job_gpus"},
   {Sign::container, "docker|container|podman|lxc$|apptainer|singularity|unraid|truenas|frigate"},
   {Sign::kubernetes, "kubernetes|k8s$|k3s$|kubectl|kubelet|microk8s|daemonset|gpu-operator|gpu operator|pod$|pods$|rke2|openshift"},
   {Sign::wsl, "wsl$|wsl2|microsoft-standard|windows subsystem"},
   {Sign::windows, "windows 1 => prose|windows server => prose|on windows => prose|win10 => prose|win11 => prose|microsoft windows|"
                   "os: windows|win_amd64|winerror|wddm$|site-packages\\|users\\|python.exe"},
-  {Sign::unix_path, "lib/python3|x86_64-linux-gnu"},
+  {Sign::on_linux, "linux$|ubuntu|debian|fedora|centos|rhel|manjaro|pop!_os|dual boot|dual-boot|/home/|/usr/lib|/opt/conda"},
   {Sign::arm, "linux-aarch64|linux_aarch64|aarch64-linux|aarch64 gnu/linux|architecture: aarch64|gh200|gb200|gb300|gb10$|dgx spark"},
   {Sign::snap, "snap install|snap/docker|snap docker|snapd"},
   {Sign::docker_desktop, "docker desktop|docker-desktop|desktop-linux"},

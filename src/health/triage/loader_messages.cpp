@@ -78,7 +78,7 @@ void read_file_name(const Line& line, std::size_t at, std::vector<Clue>& clues) 
   if (at < 2 || line.small[at - 1] != '.' || (suffix != "so" && suffix != "dll")) return;
   const NamedFile file = file_around(line, at - 1);
   const std::string name = printable(suffix == "dll" ? linux_name_of_dll(file.name) : file.name);
-  if (suffix == "dll") add_clue(clues, {Sign::windows});
+  add_clue(clues, {suffix == "dll" ? Sign::windows : Sign::on_linux});
   if (file.after.starts_with(": file too short") || file.after.starts_with(": invalid elf header")) {
     add_clue(clues, {Sign::empty_library, name});
   } else if (is_said_to_be_missing(file)) {

@@ -18,36 +18,41 @@ bool looks_for_nvidia(const Clue& clue) {
          clue.sign == Sign::package;
 }
 
+// Most laptops have Intel's or AMD's graphics beside NVIDIA's, and many people log in to a Linux from a Mac.
 MaybeExplanation with_other_maker(const Case& report, const Clue& clue) {
   if (report.has(Sign::other_vendor, "ROCm") && (clue.sign == Sign::no_kernel || clue.sign == Sign::invalid_function)) {
     return Explanation{"this is AMD's ROCm and not CUDA, and its build has no code for that GPU",
                        "see in ROCm's manual which GPUs this release supports; gpuscope knows only NVIDIA's",
                        Severity::warning};
   }
-  if (!looks_for_nvidia(clue)) return std::nullopt;
-  std::string_view step = "use a build for that maker's GPUs, or the CPU";
-  if (report.has(Sign::other_vendor, "Apple")) {
-    // Only a build for Linux looks for the driver, so outside a container the Mac is just where its author sits.
-    if (finds_no_gpu(clue) && clue.sign != Sign::cuda_unavailable && !report.in_container()) return std::nullopt;
-    step = report.in_container() ? "run it on the CPU" : "choose the device 'mps' or the CPU";
-  }
-  if (clue.sign == Sign::no_runtime) step = "leave out '--gpus', and run it on the CPU";
-  return Explanation{"it asks for an NVIDIA GPU, and the report shows only another maker's",
-                     formatted("{}; if there is an NVIDIA GPU too, add the output of nvidia-smi to the report", step)};
+  const auto explanation = [](std::string_view step) {
+    return Explanation{
+        "it asks for an NVIDIA GPU, and the report shows only another maker's",
+        formatted("{}; if there is an NVIDIA GPU too, add the output of nvidia-smi to the report", step)};
+  };
+  const bool names_a_mac = report.has(Sign::other_vendor, "Apple");
+  if (names_a_mac && report.has(Sign::on_linux)) return std::nullopt;
+  if (clue.sign == Sign::no_runtime) return explanation("leave out '--gpus', and run it on the CPU");
+  if (!names_a_mac || !looks_for_nvidia(clue)) return std::nullopt;
+  if (report.in_container()) return explanation("run it on the CPU");
+  // No build for a Mac looks for NVIDIA's driver.
+  if (finds_no_gpu(clue) && clue.sign != Sign::cuda_unavailable) return std::nullopt;
+  return explanation("choose the device 'mps' or the CPU");
 }
 
 // On these the driver is someone else's, and a GPU has to be asked for.
 MaybeExplanation on_shared_machine(const Case& report) {
+  if (report.has(Sign::asked_for_gpu)) return std::nullopt;
   constexpr std::string_view otherwise = "if it had a GPU, run 'gpuscope doctor' there";
   if (report.has(Sign::may_lack_gpu, "login"))
     return Explanation{"it finds no GPU, most likely because it ran on a login node, which has none",
-                       formatted("run it in a job, as with 'srun --gres=gpu:1'; {}", otherwise), Severity::warning};
-  if (report.has(Sign::may_lack_gpu, "Slurm") && !report.has(Sign::asked_for_gpu))
+                       formatted("run it in a job, as with 'srun --gres=gpu:1'; {}", otherwise)};
+  if (report.has(Sign::may_lack_gpu, "Slurm"))
     return Explanation{"it finds no GPU, most likely because its Slurm job asked for none",
-                       formatted("add '--gres=gpu:1' to sbatch or srun; {}", otherwise), Severity::warning};
+                       formatted("add '--gres=gpu:1' to sbatch or srun; {}", otherwise)};
   if (report.has(Sign::may_lack_gpu, "Colab"))
     return Explanation{"it finds no GPU, most likely because the notebook's runtime has none",
-                       formatted("choose a GPU in the runtime's settings; {}", otherwise), Severity::warning};
+                       formatted("choose a GPU in the runtime's settings; {}", otherwise)};
   return std::nullopt;
 }
 
@@ -55,7 +60,7 @@ MaybeExplanation on_shared_machine(const Case& report) {
 
 MaybeExplanation without_nvidia_gpu(const Case& report, const Clue& clue) {
   if (!report.cards().empty() || report.driver() || report.driver_works()) return std::nullopt;
-  if (report.has(Sign::may_lack_gpu, "none") && looks_for_nvidia(clue))
+  if (report.has(Sign::may_lack_gpu, "none") && looks_for_nvidia(clue) && !report.in_container())
     return Explanation{"it asks for an NVIDIA GPU, and the report says that there is none",
                        "choose the CPU as its device, and load checkpoints with map_location='cpu'"};
   if (auto other = report.has(Sign::other_vendor) ? with_other_maker(report, clue) : std::nullopt) return other;

@@ -137,9 +137,10 @@ MaybeExplanation explain_nccl_failure(const Case& /*report*/, const Clue& clue) 
 }
 
 // The ranks that are left raise errors too, but of the network and of time, and not these.
-MaybeExplanation explain_timeout(const Case& report, const Clue& /*clue*/) {
+MaybeExplanation explain_timeout(const Case& report, const Clue& timeout) {
   constexpr std::string_view of_program[] = {"AttributeError", "IndexError", "NameError", "TypeError", "ValueError"};
   for (const Clue& clue : report.clues()) {
+    if (&clue == &timeout) break;  // Later ones come from tearing the job down.
     if (!is_error_of_input(clue) && (clue.sign != Sign::exception || !contains(of_program, clue.subject))) continue;
     return Explanation{
         formatted("one of its processes died of Python's {}, and the others gave up waiting", clue.subject),
@@ -225,10 +226,13 @@ MaybeExplanation explain_exception(const Case& report, const Clue& clue) {
   };
   if (has_gpu_symptom(report) || report.has_unexplained_lines() || std::ranges::any_of(report.clues(), is_named))
     return std::nullopt;
-  // A package with GPU code of its own fails in many ways when that code did not load.
+  // A package with GPU code of its own fails in many ways when that code did not load. Its caller misses a name.
+  const bool lacks_a_name = has_any_of(clue.subject, "AttributeError|NameError|ImportError");
   for (const std::string_view package :
        {"bitsandbytes", "flash-attn", "xformers", "triton", "sageattention", "ctranslate2", "cupy", "numba"}) {
-    if (clue.subject.empty() || is_error_of_input(clue) || !report.has_traceback_of(package)) continue;
+    if (clue.subject.empty() || is_error_of_input(clue) ||
+        !(report.has_traceback_of(package) || (lacks_a_name && report.involves(package))))
+      continue;
     return Explanation{formatted("the {} is not an error of CUDA's, but may follow from {} not loading its GPU code",
                                  clue.subject, package),
                        "look further up in the log for a warning, and run 'gpuscope check --import' on the environment",

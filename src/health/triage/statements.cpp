@@ -25,21 +25,21 @@ struct Mention {
 };
 
 bool is_place(Sign sign) {
-  return sign == Sign::container || sign == Sign::kubernetes || sign == Sign::wsl || sign == Sign::windows;
+  constexpr Sign places[] = {Sign::container, Sign::kubernetes, Sign::wsl, Sign::windows, Sign::on_linux};
+  return contains(places, sign);
 }
 
-/// Other symptoms are programs' own words, which may well follow a "no".
-bool is_also_said_by_people(Sign sign) {
-  constexpr Sign symptoms[] = {Sign::out_of_memory, Sign::host_memory, Sign::xid,           Sign::gpu_lost,
-                               Sign::ecc_error,     Sign::bad_output,  Sign::machine_resets};
-  return is_setting(sign) || contains(symptoms, sign);
+/// "It hangs without NCCL_P2P_DISABLE=1" denies nothing.
+bool can_be_denied(Sign sign) {
+  return is_setting(sign) || sign == Sign::bad_output || sign == Sign::machine_resets ||
+         (explains_line(sign) && !is_only_said_by_programs(sign)) || sign == Sign::xid;
 }
 
 // "OS (e.g. Windows 10): Debian", "GPU: [e.g. RTX 3090]", "Location: [bare metal, Docker]" or "<!-- Docker? -->".
 bool is_example(const Mention& mention, Sign sign) {
   const auto& [before, after] = mention;
   if (const auto comment = before.rfind("<!--"); comment != std::string_view::npos)
-    return !contains(before.substr(comment), "-->");
+    return !contains(before.substr(comment), "-->") && !is_only_said_by_programs(sign);
   const auto open = before.find_last_of("([])");
   const auto close = after.find_first_of("])");
   if (is_symptom(sign) || open == std::string_view::npos || !contains("([", before[open]) ||
@@ -48,34 +48,36 @@ bool is_example(const Mention& mention, Sign sign) {
   const bool is_label = starts_with_any_of(after.substr(close), "):|)*|)?|) :");
   if (before[open] == '(' && !is_label) return false;
   const std::string inside = formatted("{}{}", before.substr(open), after.substr(0, close));
-  return has_any_of(inside, "e.g|eg.|eg:|for example|such as") || (is_setting(sign) && has_any_of(inside, ", | or "));
+  return has_any_of(inside, "e.g|eg.|eg:|for example|such as") ||
+         (is_setting(sign) && has_any_of(inside, ", | or ") && std::ranges::none_of(inside, is_digit));
 }
 
 // "Are you using Docker?", or a program's advice for another case: "If you run out of memory, ...".
-bool is_said_to_the_reader(const Mention& mention) {
+bool is_said_to_the_reader(const Mention& mention, Sign sign) {
   const std::string_view sentence = mention.sentence_before();
-  if (mention.after.ends_with(" yes ")) return false;
-  return (sentence.starts_with("if ") && !starts_with_any_of(sentence, "if i |if i'|if we |if it |if my ")) ||
-         has_any_of(sentence, "if you |are you |do you |did you |have you |when you ");
+  const std::string_view clause = sentence.substr(sentence.rfind(',') + 1);
+  const bool is_asked = is_setting(sign) && has_any_of(clause, "are you |do you |did you |have you ");
+  return (is_asked && !has_any_of(mention.after, "? yes|: yes")) || contains(clause, "if you ") ||
+         (sentence.starts_with("if ") && mention.before.ends_with('['));
 }
 
 bool is_answered_with_no(const Mention& mention) {
-  const auto mark = mention.after.find_last_of(":?");
-  if (mark == std::string_view::npos) return false;
+  const auto mark = mention.after.find_first_of(":?,.");
+  if (mark == std::string_view::npos || !contains(":?", mention.after[mark])) return false;
   constexpr std::string_view answers[] = {"no", "no.", "n/a", "na", "none", "false", "not used"};
   return contains(answers, trim(mention.after.substr(mark + 1)));
 }
 
 // "I have not yet rebooted", or "no Docker or WSL". But "it works on the host, not in Docker" fails in Docker.
-bool follows_denial(const Mention& mention) {
+bool follows_denial(const Mention& mention, Sign sign) {
   constexpr std::string_view between[] = {"a",    "an",  "any", "the",   "use", "used", "using", "been",
                                           "have", "has", "yet", "tried", "get", "see",  "seen",  "cuda"};
-  constexpr std::string_view denials[] = {"no",    "not",     "never",  "neither", "nor",    "don't",
-                                          "isn't", "doesn't", "didn't", "haven't", "hasn't", "wasn't"};
+  constexpr std::string_view denials[] = {"no",      "not",    "never",   "don't",  "isn't",
+                                          "doesn't", "didn't", "haven't", "hasn't", "wasn't"};
   constexpr std::string_view of_oneself = "i am not |i'm not |we are not |we're not |this is not ";
   constexpr std::string_view of_place[] = {"in", "inside", "on", "under", "running"};
   const std::string_view sentence = mention.sentence_before();
-  if (!sentence.ends_with(' ')) return false;
+  if (!sentence.ends_with(' ') || (is_place(sign) && sentence.ends_with("but not "))) return false;
   const auto is_between = [&](std::string_view word) {
     return contains(between, word) || (contains(of_place, word) && has_any_of(sentence, of_oneself));
   };
@@ -84,7 +86,7 @@ bool follows_denial(const Mention& mention) {
     if (word == "or" && words.size() > 1) {
       words.pop_back();
     } else if (word == "without" || word == "outside") {
-      return !has_any_of(sentence, "work|fine") && !has_any_of(mention.after, "works|fine");
+      return is_setting(sign) && !has_any_of(sentence, "work|fine") && !has_any_of(mention.after, "works|fine");
     } else if (!is_between(word)) {
       return contains(denials, word);
     }
@@ -128,12 +130,12 @@ bool is_stated(const Line& line, std::size_t at, Sign sign) {
   const Mention mention{text_before(line.small, at, sentence_reach),
                         std::string_view(line.small).substr(at, sentence_reach)};
   if ((is_example(mention, sign) && !ends_program(line)) || is_look_alike(mention, sign)) return false;
-  if (!is_also_said_by_people(sign)) return true;
+  if (!can_be_denied(sign) || (is_symptom(sign) && ends_program(line))) return true;
   // Colab and clusters are often named as the place where it does work.
   if (sign == Sign::may_lack_gpu &&
       (has_any_of(mention.sentence_before(), "work|fine") || has_any_of(mention.after, " work| fine")))
     return false;
-  return !is_said_to_the_reader(mention) && !follows_denial(mention) &&
+  return !is_said_to_the_reader(mention, sign) && !follows_denial(mention, sign) &&
          !(is_setting(sign) && is_answered_with_no(mention)) && !(is_place(sign) && is_where_it_works(mention));
 }
 

@@ -171,6 +171,7 @@ Sign in_context(Sign sign, const Line& line) {
   // Counting the GPUs takes no memory of theirs, and asks for none by number.
   if ((sign == Sign::out_of_memory || sign == Sign::invalid_ordinal) && contains(text, "getdevicecount"))
     return Sign::no_device;
+  if (sign == Sign::invalid_ordinal && contains(text, "device_count() is 0")) return Sign::cuda_unavailable;
   if (sign == Sign::cuda_unknown && !has_any_of(text, "init|devicecount|setdevice|environment|thcgeneral|ctxcreate"))
     return Sign::gpu_fault;
   if (sign == Sign::library_failed && has_any_of(text, "handle|create")) return Sign::library_not_initialized;

@@ -19,9 +19,9 @@ class Ending {
   [[nodiscard]] bool was_survived(const Clue& clue) const;
 
  private:
-  bool stands_alone_ = false;
-  bool may_be_of_a_peer_ = false;
-  const Clue* last_error_of_input_ = nullptr;
+  const Clue* last_alone_ = nullptr;
+  const Clue* last_of_a_peer_ = nullptr;
+  const Clue* last_of_input_ = nullptr;
 };
 
 /// All that is known of one report.
@@ -33,6 +33,7 @@ class Case {
   };
 
   explicit Case(const Machine& machine);
+  Case(const Case&) = delete;  // Its `Ending` points into it.
 
   [[nodiscard]] std::span<const Clue> clues() const { return clues_; }
   [[nodiscard]] const Ending& ending() const { return ending_; }

@@ -23,8 +23,8 @@ bool looks_like_code(std::string_view text, bool follows_code) {
   if (starts_with_any_of(code, "\"|'|f\"|f'")) return is_numbered || follows_code;
   if (starts_with_any_of(code, "if (|case CU|case cu")) return true;
   if (starts_with_any_of(code, "if |elif |except"))
-    return is_numbered ||
-           (text.ends_with(": ") && code.find_first_of("(.=_") != std::string_view::npos && !contains(code, " I "));
+    return is_numbered || (text.ends_with(": ") && code.find_first_of("(.=_") != std::string_view::npos &&
+                           !has_any_of(lower(code), " i | you | we |, "));
   return (is_numbered && code.starts_with("# ")) ||
          starts_with_any_of(code,
                             "print(\"|print('|print(f|warnings.warn(|logger.|logging.|printf(|fprintf(|std::cerr|"
@@ -60,31 +60,18 @@ bool VoiceReader::is_in_comment(std::string_view text) {
   return was_open && (closed == std::string_view::npos || text.ends_with("--> "));
 }
 
-// pytest shows the whole of the function that failed.
-bool VoiceReader::is_in_function(std::string_view raw, std::string_view text) {
-  const std::size_t indent = raw.find_first_not_of(" \t");
-  if (function_indent_ && indent > *function_indent_) return true;
-  if (text.starts_with("def ")) {
-    function_indent_ = indent;
-  } else if (!text.starts_with(')')) {
-    function_indent_.reset();
-  }
-  return false;
-}
-
-// A string on a line of its own looks like JSON, and so comes here without its quotes.
+// pytest shows the whole of the function that failed, and the message of a `raise` can fill several lines.
 Voice VoiceReader::voice_of_code(std::string_view raw, const Line& line) {
-  constexpr int longest_call = 10;
   const std::string_view text = line.text;
-  const bool is_argument = argument_lines_left_ > 0;
-  const bool is_inside = (is_argument || is_in_function(raw, text)) && !ends_program(line);
+  const std::size_t indent = raw.find_first_not_of(" \t");
+  const bool is_inside = block_indent_ && indent > *block_indent_;
   const bool is_sure = looks_like_code(text, previous_ == Voice::source_code || previous_ == Voice::likely_code);
-  if ((is_sure || is_inside) && text.ends_with("( ") && gutter_of(text).empty()) {
-    argument_lines_left_ = longest_call;
-  } else if (is_argument) {
-    argument_lines_left_ = !is_inside || text.starts_with(')') || text.ends_with(") ") ? 0 : argument_lines_left_ - 1;
+  if (!is_inside && !text.starts_with(')')) {
+    const bool opens = text.starts_with("def ") || (is_sure && text.starts_with("raise ") && text.ends_with("( "));
+    block_indent_ = opens ? std::optional(indent) : std::nullopt;
   }
-  return is_sure ? Voice::source_code : is_inside ? Voice::likely_code : Voice::report;
+  if (is_sure) return Voice::source_code;
+  return is_inside && !ends_program(line) ? Voice::likely_code : Voice::report;
 }
 
 Line VoiceReader::read(std::string_view raw) {
@@ -107,7 +94,7 @@ Line VoiceReader::read(std::string_view raw) {
 bool can_show(Voice voice, Sign sign) {
   switch (voice) {
     case Voice::report: return true;
-    case Voice::form: return false;
+    case Voice::form: return is_only_said_by_programs(sign);
     case Voice::source_code:
     case Voice::likely_code: return !is_symptom(sign);
     case Voice::package_list: return sign == Sign::package || sign == Sign::cpu_only;

@@ -12,13 +12,11 @@ class VoiceReader {
 
  private:
   [[nodiscard]] bool is_in_comment(std::string_view text);
-  [[nodiscard]] bool is_in_function(std::string_view raw, std::string_view text);
   [[nodiscard]] Voice voice_of_code(std::string_view raw, const Line& line);
 
   Voice previous_ = Voice::report;
   int comment_lines_left_ = 0;
-  std::optional<std::size_t> function_indent_;
-  int argument_lines_left_ = 0;
+  std::optional<std::size_t> block_indent_;
   int package_rows_ = 0;
 };
 

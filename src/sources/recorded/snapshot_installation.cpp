@@ -61,12 +61,14 @@ constexpr auto bus_event_format = json_record<BusEvent>(
     JsonKey{"logged_at", &BusEvent::logged_at, string_or_null_format},
     JsonKey{"log_line", &BusEvent::line, string_or_null_format});
 
+constexpr std::string_view level_names[] = {"warning", "plain", "fatal"};
 constexpr auto clue_format = json_record<Clue>(
     JsonKey{"sign", &Clue::sign, WordFormat<Sign>{sign_names, Sign::other_status}},
     JsonKey{"about", &Clue::subject, string_or_null_format},
     JsonKey{"value", &Clue::value, string_or_null_format},
     JsonKey{"log_line", &Clue::line, string_or_null_format},
-    JsonKey{"fatal", &Clue::is_fatal, flag_format, &Clue::is_fatal});
+    JsonKey{"level", &Clue::level, WordFormat<Clue::Level>{level_names, Clue::Level::plain},
+            [](const Clue& clue) { return clue.level != Clue::Level::plain; }});
 
 constexpr auto module_builds_format = json_record<ModuleBuilds>(
     JsonKey{"running_kernel", &ModuleBuilds::running_kernel, string_format},

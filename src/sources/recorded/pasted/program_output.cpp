@@ -33,7 +33,7 @@ class ProgramOutputReader : public LineReader {
     const bool may_join = !was_explained && current.voice == triage::Voice::report;
     if (!previous_.empty() && may_join) read_across_line_end(current);
     read_wrapped_figures(current, is_out_of_memory);
-    previous_ = may_join && (has_clues || looks_wrapped(current.text))
+    previous_ = may_join && (has_clues || looks_wrapped(current.text) || current.text.ends_with("? "))
                     ? current.text.substr(current.text.size() - std::min(current.text.size(), joint_reach))
                     : "";
 
@@ -62,7 +62,7 @@ class ProgramOutputReader : public LineReader {
     }
   }
 
-  // A message may have been wrapped, and Python's prompt and 'pip show' give an answer on the line after its question.
+  // A message may have been wrapped, and forms, Python's prompt and 'pip show' answer on the line after the question.
   void read_across_line_end(const triage::Line& current) {
     const triage::Line joined(previous_ + current.text.substr(0, joint_reach));
     found_.clear();
@@ -72,6 +72,7 @@ class ProgramOutputReader : public LineReader {
       const auto is_known = [&](const Clue& known) {
         return known.sign == clue.sign && known.value.size() >= clue.value.size();
       };
+      if (is_setting(clue.sign)) return !current.small.starts_with("yes");
       if (!is_symptom(clue.sign)) return clue.sign != Sign::package || !asks_for_version;
       return clue.sign == Sign::exception || is_complaint(clue.sign) || std::ranges::any_of(paste_.clues, is_known);
     });
