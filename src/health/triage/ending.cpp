@@ -25,6 +25,8 @@ bool can_follow_from_a_peer(const Clue& clue) {
 bool stands_alone(const Clue& clue) {
   // These can follow from a fault of the GPU or the driver, and from nothing that a program survives.
   constexpr Sign of_the_gpu[] = {Sign::illegal_address, Sign::gpu_fault, Sign::wrong_context, Sign::cuda_unknown};
+  // These come of a package that has fallen back to the CPU.
+  if (clue.sign == Sign::device_mismatch || clue.sign == Sign::host_memory) return false;
   const auto symptoms = all_symptoms();
   const auto symptom = std::ranges::find(symptoms, clue.sign, &Symptom::sign);
   return contains(of_the_gpu, clue.sign) ||

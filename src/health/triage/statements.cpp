@@ -83,7 +83,7 @@ bool follows_denial(const Mention& mention, Sign sign) {
   };
   for (auto words = split(trim(sentence), ' '); !words.empty(); words.pop_back()) {
     const std::string_view word = words.back().substr(words.back().starts_with('(') ? 1 : 0);
-    if (word == "or" && words.size() > 1) {
+    if (word == "or" && is_setting(sign) && words.size() > 1) {
       words.pop_back();
     } else if (word == "without" || word == "outside") {
       return is_setting(sign) && !has_any_of(sentence, "work|fine") && !has_any_of(mention.after, "works|fine");

@@ -12,23 +12,30 @@ std::string_view gutter_of(std::string_view text) {
   return text.substr(0, std::ranges::find_if_not(text, is_part) - text.begin());
 }
 
-/// Whether the line begins as only code does, or as a string or a `raise` that did not run.
-bool looks_like_code(std::string_view text, bool follows_code) {
+bool is_call_that_prints(std::string_view code) {
+  const std::string_view name = leading_word(code, "._");
+  return code.substr(name.size()).starts_with('(') &&
+         starts_with_any_of(name, "print|fprintf|warnings.warn|logger.|logging.") && !contains(code, "is_available()");
+}
+
+/// By its own words, and whether it has the number of a line or follows code.
+Voice voice_by_words(std::string_view text, bool follows_code) {
   const std::string_view gutter = gutter_of(text);
   const std::string_view code = text.substr(gutter.size());
-  if (code.empty() || code.front() == '[' || (code.front() >= 'A' && code.front() <= 'Z')) return false;  // A log
+  if (code.empty() || code.front() == '[' || (code.front() >= 'A' && code.front() <= 'Z')) return Voice::report;
   const bool is_numbered = std::ranges::any_of(gutter, is_digit);
+  const auto code_if = [](bool is_code, Voice voice = Voice::source_code) { return is_code ? voice : Voice::report; };
   // A plain traceback shows only the lines that ran, and the others point at that one.
-  if (starts_with_any_of(code, "raise |assert ")) return !has_any_of(gutter, ">|❱") && (is_numbered || follows_code);
-  if (starts_with_any_of(code, "\"|'|f\"|f'")) return is_numbered || follows_code;
-  if (starts_with_any_of(code, "if (|case CU|case cu")) return true;
-  if (starts_with_any_of(code, "if |elif |except"))
-    return is_numbered || (text.ends_with(": ") && code.find_first_of("(.=_") != std::string_view::npos &&
-                           !has_any_of(lower(code), " i | you | we |, "));
-  return (is_numbered && code.starts_with("# ")) ||
-         starts_with_any_of(code,
-                            "print(\"|print('|print(f|warnings.warn(|logger.|logging.|printf(|fprintf(|std::cerr|"
-                            "std::cout|throw std::|return \"");
+  if (starts_with_any_of(code, "raise |assert "))
+    return code_if(!has_any_of(gutter, ">|❱") && (is_numbered || follows_code));
+  if (starts_with_any_of(code, "\"|'|f\"|f'")) return code_if(is_numbered || follows_code, Voice::likely_code);
+  if (starts_with_any_of(code, "if |elif |except ")) {
+    const bool is_prose =
+        code.find_first_of("(.=_") == std::string_view::npos || has_any_of(lower(code), " i | you | we |, ");
+    return code_if(is_numbered || (!is_prose && (code.starts_with("if (") || code.ends_with(": "))));
+  }
+  return code_if((is_numbered && code.starts_with("# ")) || is_call_that_prints(code) ||
+                 starts_with_any_of(code, "case CU|case cu|std::cerr|std::cout|throw std::|return \""));
 }
 
 /// "numpy==2.1.0", or a name and a version in columns, where conda adds the build and the channel.
@@ -65,12 +72,13 @@ Voice VoiceReader::voice_of_code(std::string_view raw, const Line& line) {
   const std::string_view text = line.text;
   const std::size_t indent = raw.find_first_not_of(" \t");
   const bool is_inside = block_indent_ && indent > *block_indent_;
-  const bool is_sure = looks_like_code(text, previous_ == Voice::source_code || previous_ == Voice::likely_code);
+  const Voice own = voice_by_words(text, previous_ == Voice::source_code || previous_ == Voice::likely_code);
   if (!is_inside && !text.starts_with(')')) {
-    const bool opens = text.starts_with("def ") || (is_sure && text.starts_with("raise ") && text.ends_with("( "));
+    const bool opens =
+        text.starts_with("def ") || (own == Voice::source_code && text.starts_with("raise ") && text.ends_with("( "));
     block_indent_ = opens ? std::optional(indent) : std::nullopt;
   }
-  if (is_sure) return Voice::source_code;
+  if (own != Voice::report) return own;
   return is_inside && !ends_program(line) ? Voice::likely_code : Voice::report;
 }
 
