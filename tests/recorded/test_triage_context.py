@@ -3,7 +3,6 @@
 import re
 import sys
 import textwrap
-from itertools import product
 
 import pytest
 
@@ -39,7 +38,6 @@ PACKAGES = "".join(f"{name}==1.{number}\n" for number, name in enumerate("abcdef
         (NO_DEVICE, "Docker version: N/A", "Docker version: 27.1"),
         (NO_DEVICE, "Are you using Docker?", "Are you using Docker? Yes"),
         (NO_DEVICE, "It works fine in Docker.", "It works fine in Docker until the next job."),
-        (NO_DEVICE, "I tried it on Colab, and there it works.", "I tried it on Colab."),
         (NO_DEVICE, "Where: [bare metal, Docker, cloud]", "Where: [Docker]"),
         (NO_DEVICE, "If the install is [Docker], give the image.", "If run inside Docker it fails."),
         (NO_DEVICE, "See https://example.org/docker/setup", "See my docker setup"),
@@ -48,7 +46,7 @@ PACKAGES = "".join(f"{name}==1.{number}\n" for number, name in enumerate("abcdef
         (UNKNOWN, "OS (e.g. Windows 10): Debian", "OS (e.g. Debian): Windows 10"),
         (UNKNOWN, "OS: Debian <!-- or Windows 11 -->", "<!-- Debian? --> OS: Windows 11"),
         (UNKNOWN, "<!--\nSay so under WSL2.\n-->", "<!--\nSay where.\n-->\nUnder WSL2."),
-        (UNKNOWN, "My laptop has Windows 11, and the server Ubuntu.", "My laptop has Windows 11."),
+        (UNKNOWN, "My laptop has Windows 11. /home/me/train.py", "My laptop has Windows 11."),
         (UNKNOWN, "The server never suspends.", "The server suspends."),
         (ILLEGAL, "The card is not overclocked.", "The card is overclocked."),
         (MISMATCH, "I have not yet rebooted.", "I have rebooted."),
@@ -69,8 +67,10 @@ PACKAGES = "".join(f"{name}==1.{number}\n" for number, name in enumerate("abcdef
         (NO_DEVICE, "It is not Docker.", "The GPU works on the host but not Docker."),
         (NO_DEVICE, "Docker: False", "In Docker, available: False"),
         (NO_DEVICE, "srun -p gpu -G 1 python train.py", "srun -p gpu python train.py"),
-        (NO_DEVICE, "I use a Kaggle dataset.", "I use a Kaggle notebook."),
-        (NO_DEVICE, "On the login node I run sbatch --gres=gpu:1", "On the login node I run python"),
+        (NO_DEVICE, "I moved my code from Google Colab to my desktop.", "from google.colab import drive"),
+        (NO_DEVICE, "There is no container.", "nvidia-smi shows the GPU outside the container."),
+        (NO_DEVICE, "Inside Docker: False", "is_available() inside Docker: False"),
+        (NO_DEVICE, "Do you run it in Docker?", "Do you know why it fails in Docker?"),
         (MISMATCH, "Have you tried rebooting?", "Have you tried rebooting? Yes, twice."),
         (MISMATCH, "I haven't tried rebooting.", "Neither rebooting nor waiting helped."),
     ],
@@ -89,6 +89,13 @@ def test_only_what_is_stated_counts(error, idle, stated):
         ("If the batch is larger than 4, I get ", "CUDA out of memory"),
         ("Do you know why I get ", "CUDA out of memory"),
         ("When you set it to 8 you get ", "CUDA out of memory"),
+        ("If you run it with a batch of 2 you get ", "CUDA out of memory"),
+        ("<!-- Paste it here\n", "CUDA out of memory. Tried to allocate 2.00 GiB"),
+        ("print(torch.zeros(1).cuda())  # ", "RuntimeError: no kernel image"),
+        ("It works on my MacBook, but not on my PC.\n", CPU_ONLY),
+        ("I connect from my MacBook to the server.\n", CPU_ONLY),
+        ("I have a MacBook too. OS: Windows 11\n", CPU_ONLY),
+        ("I do not have an NVIDIA driver in the list.\n", "RuntimeError: Found no NVIDIA driver"),
         ("It does not start or ", "CUDA out of memory"),
         ("logger.py:45 ERROR ", "CUDA error: device-side assert triggered"),
         ("0 | exception ", "CUDA error: device-side assert triggered"),
@@ -147,13 +154,8 @@ WARNINGS = {
 }
 
 
-ENDINGS = [OUT_OF_MEMORY, ASSERTION, ILLEGAL, "RuntimeError: no kernel image"]
-
-
-@pytest.mark.parametrize(
-    ("about", "error"),
-    [*product(WARNINGS, ENDINGS), *product(["libcudart.so.11.0", "xformers", "bitsandbytes"], [NO_FILE])],
-)
+@pytest.mark.parametrize("about", WARNINGS)
+@pytest.mark.parametrize("error", [OUT_OF_MEMORY, ASSERTION, ILLEGAL, "RuntimeError: no kernel image"])
 def test_a_warning_that_the_program_survived_does_not_lead_and_is_not_dropped(about, error):
     text = f"{WARNINGS[about]}\n{error}"
     snapshot = gpuscope("snapshot", "--from=-", input=text, status=None).stdout
@@ -172,6 +174,8 @@ def test_a_warning_that_the_program_survived_does_not_lead_and_is_not_dropped(ab
         (WARNINGS["nvcc"], "FileNotFoundError: [Errno 2] No such file or directory: 'build/ext.o'"),
         (WARNINGS["bitsandbytes"], "RuntimeError: Expected all tensors to be on the same device"),
         (WARNINGS["libcudart.so.11.0"], "ArrayMemoryError: Unable to allocate 20 GiB for an array"),
+        (WARNINGS["xformers"], NO_FILE),
+        ("cudaMalloc failed: out of memory", ILLEGAL),
         ("cudaMalloc failed: out of memory", "KeyError: 'choices'"),
         ("ImportError: libcudnn.so.8: cannot open shared object file", OUT_OF_MEMORY),
     ],
@@ -183,6 +187,7 @@ def test_a_warning_from_which_the_error_can_follow_still_leads(warning, error):
 def test_only_the_framework_that_failed_is_judged():
     installed = f"OS: Windows 11\n{PACKAGES}tensorflow==2.15.0\n"
     assert "no GPU support on native Windows" in lead(installed + "tensorflow: Num GPUs Available: 0")
+    assert "no GPU support on native Windows" in lead(installed + "Keras does not see my GPU, though PyTorch does.")
     assert "tensorflow" not in lead(installed + "torch.cuda.is_available() is False")
     start = "I tensorflow/core/util/port.cc:113] oneDNN is on\n{}\nCUDNN_STATUS_NOT_INITIALIZED"
     assert "TF_FORCE_GPU_ALLOW_GROWTH" in lead(start.format(""))
@@ -269,10 +274,6 @@ def test_a_log_is_no_list_of_packages(row, last, cause):
 def test_an_error_that_is_indented_like_code_is_at_least_quoted():
     report = doctor("def train():\n    step()\n\n    cudaMalloc failed: out of memory\n")
     assert report["unexplained"] == ["cudaMalloc failed: out of memory"]
-
-
-def test_an_exception_that_came_before_a_warning_did_not_end_the_program():
-    assert lead(f"{NO_FILE}\n{WARNINGS['xformers']}") == lead(WARNINGS["xformers"])
 
 
 def test_redaction_keeps_what_a_phrase_implies():

@@ -189,7 +189,7 @@ MaybeExplanation explain_old_driver(const Case& report, const Clue& /*clue*/) {
     return Explanation{
         formatted("it loaded a libcuda for CUDA {}, and the driver's own runs CUDA {}, so an older copy hides that one",
                   report.loaded_cuda()->text(), driver->text()),
-        std::string(report.on_windows() ? find_nvcuda : remove_compat_libcuda)};
+        std::string(report.surely_on_windows() ? find_nvcuda : remove_compat_libcuda)};
   }
   const auto toolkit = report.toolkit();
   const bool is_newer = toolkit && Version(toolkit->part(0), toolkit->part(1)) > *driver;
@@ -217,7 +217,7 @@ MaybeExplanation explain_insufficient_driver(const Case& report, const Clue& clu
       "the driver is new enough for this CUDA, so the program finds no libcuda or an old one, or brings a newer "
       "CUDA runtime of its own",
       formatted("{}; 'gpuscope check' on the program gives its CUDA",
-                report.on_windows()
+                report.surely_on_windows()
                     ? find_nvcuda
                     : "see with 'ldconfig -p | grep libcuda' that the driver's libcuda is installed and comes first")};
 }
@@ -288,7 +288,7 @@ constexpr Symptom build_symptom_table[] = {
               "bf16' requires .target => BF16|bf16 is only supported on => BF16|"
               "fp8e4nv => FP8|fp8*only supported on => FP8|scaled_mm is only supported on => FP8|"
               "flashattention only supports ampere => FlashAttention|flash attention only supports ampere => FlashAttention|"
-              "flashattention only supports turing|"
+              "flashattention only supports turing|flash attention only supports gpu arch => FlashAttention|"
               "requires .target sm_ => target|too old to be supported by|gpu is too old|because it is too old|minimum capability: |"
               "minimum required cuda capability|requires device with capability|requires compute capability|"
               "only supported on gpus with compute|compute capability*or higher is required|requires a gpu with compute|"

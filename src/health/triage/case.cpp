@@ -50,8 +50,8 @@ Case::Case(const Machine& machine)
 }
 
 void Case::drop_noise() {
-  // Beside a Linux, the Windows of which its author speaks is another machine or partition, or holds a virtual one.
-  if (has(Sign::on_linux) && !in_container())
+  // Paths show where it ran. The Windows of which its author speaks is another machine, or holds a virtual one.
+  if (is_printed(Sign::on_linux) && !in_container())
     std::erase_if(clues_, [](const Clue& clue) { return clue.sign == Sign::windows && clue.subject == in_prose; });
   // Many programs import a framework that they do not use. A traceback shows which one failed.
   std::vector<std::string_view> bystanders(std::begin(software::framework_names), std::end(software::framework_names));
@@ -97,6 +97,10 @@ const Clue* Case::find(Sign sign, std::string_view subject) const {
   const auto found = std::ranges::find_if(
       clues_, [&](const Clue& clue) { return clue.sign == sign && (subject.empty() || clue.subject == subject); });
   return found == clues_.end() ? nullptr : &*found;
+}
+
+bool Case::is_printed(Sign sign) const {
+  return std::ranges::any_of(clues_, [&](const Clue& clue) { return clue.sign == sign && clue.subject != in_prose; });
 }
 
 bool Case::has_traceback_of(std::string_view package) const {

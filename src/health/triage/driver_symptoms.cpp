@@ -29,7 +29,7 @@ MaybeExplanation module_not_built(const Case& report) {
 MaybeExplanation explain_module_not_found(const Case& report, const Clue& /*clue*/) { return module_not_built(report); }
 
 MaybeExplanation explain_not_loaded(const Case& report, const Clue& /*clue*/) {
-  if (report.on_windows())
+  if (report.surely_on_windows())
     return Explanation{
         "NVIDIA's driver is not installed, or has not started the GPU",
         "see in the Device Manager that the GPU is enabled and has no error code, and install the driver afresh"};

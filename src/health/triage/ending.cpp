@@ -22,15 +22,18 @@ bool can_follow_from_a_peer(const Clue& clue) {
   return contains(signs, clue.sign);
 }
 
+/// These can follow from an allocation that failed unchecked. They too cannot from a package that did not load.
+bool is_of_the_gpu(const Clue& clue) {
+  constexpr Sign signs[] = {Sign::illegal_address, Sign::gpu_fault, Sign::wrong_context, Sign::cuda_unknown};
+  return contains(signs, clue.sign);
+}
+
 bool stands_alone(const Clue& clue) {
-  // These can follow from a fault of the GPU or the driver, and from nothing that a program survives.
-  constexpr Sign of_the_gpu[] = {Sign::illegal_address, Sign::gpu_fault, Sign::wrong_context, Sign::cuda_unknown};
   // These come of a package that has fallen back to the CPU.
   if (clue.sign == Sign::device_mismatch || clue.sign == Sign::host_memory) return false;
   const auto symptoms = all_symptoms();
   const auto symptom = std::ranges::find(symptoms, clue.sign, &Symptom::sign);
-  return contains(of_the_gpu, clue.sign) ||
-         (symptom != symptoms.end() && !(*symptom)->is_consequence && !can_follow_from_a_peer(clue));
+  return symptom != symptoms.end() && !(*symptom)->is_consequence;
 }
 
 }  // namespace
@@ -45,38 +48,36 @@ Clue::Level level_of(const Line& line) {
     return Clue::Level::warning;
   // Python's exceptions, compilers, the loader, the C++ runtime, and the checks of CUDA programs and of PyTorch's NCCL.
   const bool is_raised = exception != std::string_view::npos && exception > 0 && is_letter(text[exception - 1]);
-  return is_raised ||
-                 has_any_of(small, "fatal error|fatal :|error while loading shared|what(): |cuda error|watchdog caught")
+  return is_raised || has_any_of(small,
+                                 "fatal error|fatal :|error while loading shared|what(): |cuda error|watchdog caught|"
+                                 "tried to allocate")
              ? Clue::Level::fatal
              : Clue::Level::plain;
-}
-
-bool is_error_of_input(const Clue& clue) {
-  constexpr std::string_view types[] = {"KeyError",    "FileNotFoundError",  "PermissionError",
-                                        "SyntaxError", "UnicodeDecodeError", "JSONDecodeError"};
-  return clue.sign == Sign::exception && contains(types, clue.subject);
 }
 
 Ending::Ending(std::span<const Clue> clues) {
   for (const Clue& clue : clues) {
     if (clue.level != Clue::Level::fatal) continue;
-    if (stands_alone(clue)) last_alone_ = &clue;
-    if (can_follow_from_a_peer(clue)) last_of_a_peer_ = &clue;
-    if (is_error_of_input(clue)) last_of_input_ = &clue;
+    if (can_follow_from_a_peer(clue)) {
+      last_of_a_peer_ = &clue;
+    } else if (is_of_the_gpu(clue)) {
+      last_of_the_gpu_ = &clue;
+    } else if (stands_alone(clue)) {
+      last_alone_ = &clue;
+    }
   }
 }
 
 bool Ending::was_survived(const Clue& clue) const {
   if (clue.level == Clue::Level::fatal) return false;
   // Launchers kill what is left of a job that has failed.
-  if (clue.sign == Sign::host_memory) return last_alone_ != nullptr;
+  if (clue.sign == Sign::host_memory) return last_alone_ != nullptr || last_of_the_gpu_ != nullptr;
   const bool is_warning = clue.level == Clue::Level::warning;
   // A title often quotes the error before the log does, so the order does not count against a warning.
   const auto went_on_to = [&](const Clue* last) { return last != nullptr && (is_warning || &clue < last); };
   if (clue.sign == Sign::out_of_memory) return went_on_to(last_alone_);
-  // A file or a key can be missing because a child process failed, and a program can catch that error and go on.
-  const bool went_on_to_input = is_warning && last_of_input_ != nullptr && &clue < last_of_input_;
-  return is_of_one_package(clue) && (went_on_to(last_alone_) || went_on_to(last_of_a_peer_) || went_on_to_input);
+  return is_of_one_package(clue) &&
+         (went_on_to(last_alone_) || went_on_to(last_of_a_peer_) || went_on_to(last_of_the_gpu_));
 }
 
 }  // namespace gpuscope::triage

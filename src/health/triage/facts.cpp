@@ -170,7 +170,8 @@ constexpr SettingPhrases settings[] = {
   {Sign::other_vendor, "intel*graphics|radeon|driver in use: amdgpu|hip error => ROCm|"
                        "apple m1 => Apple|apple m2 => Apple|apple m3 => Apple|apple m4 => Apple|apple silicon => Apple|"
                        "macbook => Apple|macos => Apple"},
-  {Sign::reporter, "torch => torch|pytorch => torch|tensorflow => tensorflow|jax$ => jax|jaxlib => jax|external/xla/ => jax|cupy => cupy|"
+  {Sign::reporter, "torch => torch|pytorch => torch|tensorflow => tensorflow|keras => tensorflow|"
+                   "jax$ => jax|jaxlib => jax|external/xla/ => jax|cupy => cupy|"
                    "onnxruntime => onnxruntime|onnx runtime => onnxruntime|ollama => ollama|gpu.go: => ollama|numba => numba|"
                    "triton => triton|ctranslate2 => ctranslate2|faster_whisper => ctranslate2|faster-whisper => ctranslate2|"
                    "vllm => vllm|xformers => xformers|flash_attn => flash-attn|flash-attn => flash-attn|"
@@ -179,17 +180,16 @@ constexpr SettingPhrases settings[] = {
                    "incompatible platform detected => device-plugin|"
                    "ggml => llama.cpp|llama.cpp => llama.cpp|llama_cpp => llama.cpp|ffmpeg => ffmpeg|"
                    "ethminer => miner|nicehash => miner|quickminer => miner|xmrig => miner|ccminer => miner|mining$ => miner|hashrate => miner"},
-  {Sign::may_lack_gpu, "on the login node => login|on a login node => login|on the head node => login|#sbatch => Slurm|srun - => Slurm|"
-                       "on colab => Colab|in colab => Colab|google colab => Colab|kaggle notebook => Colab|/kaggle/working => Colab|"
-                       "don't have a gpu => none|do not have a gpu => none|i have no gpu => none|"
-                       "don't have an nvidia => none|do not have an nvidia => none"},
+  {Sign::may_lack_gpu, "#sbatch => Slurm|srun - => Slurm|file \"/content/ => Colab|google.colab => Colab|/kaggle/working => Colab|"
+                       "don't have a gpu. => none|don't have a gpu, => none|do not have a gpu. => none|do not have a gpu, => none|"
+                       "don't have an nvidia gpu => none|do not have an nvidia gpu => none|i have no gpu$ => none"},
   {Sign::asked_for_gpu, "--gres|--gpus|sbatch* -g|srun* -g|slurm_job_gpus"},
   {Sign::container, "docker|container|podman|lxc$|apptainer|singularity|unraid|truenas|frigate"},
   {Sign::kubernetes, "kubernetes|k8s$|k3s$|kubectl|kubelet|microk8s|daemonset|gpu-operator|gpu operator|pod$|pods$|rke2|openshift"},
   {Sign::wsl, "wsl$|wsl2|microsoft-standard|windows subsystem"},
   {Sign::windows, "windows 1 => prose|windows server => prose|on windows => prose|win10 => prose|win11 => prose|microsoft windows|"
                   "os: windows|win_amd64|winerror|wddm$|site-packages\\|users\\|python.exe"},
-  {Sign::on_linux, "linux$|ubuntu|debian|fedora|centos|rhel|manjaro|pop!_os|dual boot|dual-boot|/home/|/usr/lib|/opt/conda"},
+  {Sign::on_linux, "linux$ => prose|ubuntu => prose|debian => prose|fedora => prose|/home/|/usr/lib|/opt/conda"},
   {Sign::arm, "linux-aarch64|linux_aarch64|aarch64-linux|aarch64 gnu/linux|architecture: aarch64|gh200|gb200|gb300|gb10$|dgx spark"},
   {Sign::snap, "snap install|snap/docker|snap docker|snapd"},
   {Sign::docker_desktop, "docker desktop|docker-desktop|desktop-linux"},

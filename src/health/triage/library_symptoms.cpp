@@ -33,7 +33,7 @@ Explanation explain_host_lacks_nvml(const Case& report) {
 Explanation explain_driver_library(const Case& report, const Clue& clue, std::string_view capability) {
   const std::string name = clue.value.empty() ? clue.subject : clue.value;
   if (report.involves("container-cli") && capability == "utility") return explain_host_lacks_nvml(report);
-  if (report.on_windows())
+  if (report.surely_on_windows())
     return {"it finds no library of the NVIDIA driver, which is not installed or is damaged",
             "install the newest driver from NVIDIA, and see in the Device Manager that the GPU has started"};
   if (clue.subject == "libcuda.so" && !clue.value.ends_with(".dll")) {
@@ -94,7 +94,7 @@ std::optional<int> installed_cuda_major(const Case& report, const Clue& missing)
 
 std::string install_library_text(const Case& report, const Clue& clue, const CudaLibrary& library,
                                  std::optional<int> cuda) {
-  const std::string folder_step = clue.value.ends_with(".dll") || report.on_windows()
+  const std::string folder_step = clue.value.ends_with(".dll") || report.surely_on_windows()
                                       ? "put its bin folder on the PATH"
                                       : "add its lib folder to LD_LIBRARY_PATH";
   if (!cuda && !library.stem.starts_with("cudnn"))
@@ -271,7 +271,7 @@ MaybeExplanation explain_wrong_library(const Case& report, const Clue& clue) {
                        unshadow(report)};
   return Explanation{formatted("it loaded cuDNN {}, and was built for {}", clue.subject, clue.value),
                      formatted("install cuDNN {} or newer, and take any other copy out of {}", clue.value,
-                               report.on_windows() ? "the PATH" : "LD_LIBRARY_PATH")};
+                               report.surely_on_windows() ? "the PATH" : "LD_LIBRARY_PATH")};
 }
 
 // ONNX Runtime's table of requirements: its default builds went to CUDA 12 and cuDNN 9 with release 1.19.
@@ -403,7 +403,8 @@ constexpr Symptom library_symptom_table[] = {
 constexpr std::span<const Symptom> library_symptoms = library_symptom_table;
 
 std::string_view hide_other_copies(const Case& report) {
-  return report.on_windows() ? "take other CUDA and cuDNN folders off the PATH" : "run it with LD_LIBRARY_PATH unset";
+  return report.surely_on_windows() ? "take other CUDA and cuDNN folders off the PATH"
+                                    : "run it with LD_LIBRARY_PATH unset";
 }
 
 }  // namespace gpuscope::triage

@@ -31,7 +31,7 @@ MaybeExplanation with_other_maker(const Case& report, const Clue& clue) {
         formatted("{}; if there is an NVIDIA GPU too, add the output of nvidia-smi to the report", step)};
   };
   const bool names_a_mac = report.has(Sign::other_vendor, "Apple");
-  if (names_a_mac && report.has(Sign::on_linux)) return std::nullopt;
+  if (names_a_mac && (report.has(Sign::on_linux) || report.has(Sign::windows))) return std::nullopt;
   if (clue.sign == Sign::no_runtime) return explanation("leave out '--gpus', and run it on the CPU");
   if (!names_a_mac || !looks_for_nvidia(clue)) return std::nullopt;
   if (report.in_container()) return explanation("run it on the CPU");
@@ -44,9 +44,6 @@ MaybeExplanation with_other_maker(const Case& report, const Clue& clue) {
 MaybeExplanation on_shared_machine(const Case& report) {
   if (report.has(Sign::asked_for_gpu)) return std::nullopt;
   constexpr std::string_view otherwise = "if it had a GPU, run 'gpuscope doctor' there";
-  if (report.has(Sign::may_lack_gpu, "login"))
-    return Explanation{"it finds no GPU, most likely because it ran on a login node, which has none",
-                       formatted("run it in a job, as with 'srun --gres=gpu:1'; {}", otherwise)};
   if (report.has(Sign::may_lack_gpu, "Slurm"))
     return Explanation{"it finds no GPU, most likely because its Slurm job asked for none",
                        formatted("add '--gres=gpu:1' to sbatch or srun; {}", otherwise)};
@@ -64,7 +61,8 @@ MaybeExplanation without_nvidia_gpu(const Case& report, const Clue& clue) {
     return Explanation{"it asks for an NVIDIA GPU, and the report says that there is none",
                        "choose the CPU as its device, and load checkpoints with map_location='cpu'"};
   if (auto other = report.has(Sign::other_vendor) ? with_other_maker(report, clue) : std::nullopt) return other;
-  const bool has_other_lead = report.in_container() || report.has(Sign::visible_devices) || unfit_build(report);
+  const bool has_other_lead = report.in_container() || report.has(Sign::visible_devices) ||
+                              clue.sign == Sign::driver_insufficient || unfit_build(report);
   return finds_no_gpu(clue) && !has_other_lead ? on_shared_machine(report) : std::nullopt;
 }
 

@@ -17,6 +17,13 @@ constexpr std::string_view avoid_watchdog = "use shorter kernels or a GPU with n
 constexpr std::string_view tell_by_xid =
     "add the output of 'sudo dmesg | grep NVRM' to the report, since the Xid tells which";
 
+/// No package raises these for want of its GPU code.
+bool is_error_of_input(const Clue& clue) {
+  constexpr std::string_view types[] = {"KeyError",    "FileNotFoundError",  "PermissionError",
+                                        "SyntaxError", "UnicodeDecodeError", "JSONDecodeError"};
+  return clue.sign == Sign::exception && contains(types, clue.subject);
+}
+
 bool has_gpu_symptom(const Case& report) {
   constexpr Sign of_something_else[] = {Sign::exception, Sign::harmless, Sign::host_memory, Sign::missing_host_tools};
   return std::ranges::any_of(report.clues(), [&](const Clue& clue) {
@@ -56,11 +63,11 @@ MaybeExplanation explain_cuda_unknown(const Case& report, const Clue& /*clue*/) 
 }
 
 MaybeExplanation explain_not_initialized(const Case& report, const Clue& clue) {
-  const bool forks = report.has(Sign::multiprocessing) && !report.on_windows();
+  if (report.surely_on_windows()) return explain_cuda_unknown(report, clue);
+  const bool forks = report.has(Sign::multiprocessing);
   const std::string uvm = formatted("{}, if need be with uvm_disable_hmm=1", reload_uvm);
   const std::string spawn = "start its children with multiprocessing's method 'spawn', or fork before CUDA starts";
   if (forks) return Explanation{"CUDA does not start in a process that was forked after CUDA had started", spawn};
-  if (report.has(Sign::windows) || report.has(Sign::wsl)) return explain_cuda_unknown(report, clue);
   if (report.involves("ollama"))
     return Explanation{"CUDA does not start (error 3), most often because the nvidia_uvm module fails to start", uvm};
   return Explanation{
@@ -140,7 +147,8 @@ MaybeExplanation explain_nccl_failure(const Case& /*report*/, const Clue& clue) 
 MaybeExplanation explain_timeout(const Case& report, const Clue& timeout) {
   constexpr std::string_view of_program[] = {"AttributeError", "IndexError", "NameError", "TypeError", "ValueError"};
   for (const Clue& clue : report.clues()) {
-    if (&clue == &timeout) break;  // Later ones come from tearing the job down.
+    if (&clue == &timeout) break;                 // Later ones come from tearing the job down.
+    if (!contains(clue.line, "[rank")) continue;  // PyTorch marks an exception that nothing has caught.
     if (!is_error_of_input(clue) && (clue.sign != Sign::exception || !contains(of_program, clue.subject))) continue;
     return Explanation{
         formatted("one of its processes died of Python's {}, and the others gave up waiting", clue.subject),

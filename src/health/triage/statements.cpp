@@ -25,7 +25,8 @@ struct Mention {
 };
 
 bool is_place(Sign sign) {
-  constexpr Sign places[] = {Sign::container, Sign::kubernetes, Sign::wsl, Sign::windows, Sign::on_linux};
+  constexpr Sign places[] = {Sign::container, Sign::kubernetes, Sign::wsl,
+                             Sign::windows,   Sign::on_linux,   Sign::other_vendor};
   return contains(places, sign);
 }
 
@@ -56,14 +57,18 @@ bool is_example(const Mention& mention, Sign sign) {
 bool is_said_to_the_reader(const Mention& mention, Sign sign) {
   const std::string_view sentence = mention.sentence_before();
   const std::string_view clause = sentence.substr(sentence.rfind(',') + 1);
-  const bool is_asked = is_setting(sign) && has_any_of(clause, "are you |do you |did you |have you ");
-  return (is_asked && !has_any_of(mention.after, "? yes|: yes")) || contains(clause, "if you ") ||
+  const bool is_asked =
+      is_setting(sign) && has_any_of(clause, "are you |do you |did you |have you ") && !contains(clause, "you know");
+  const bool is_advice = contains(clause, "if you ") &&
+                         (is_setting(sign) || contains(mention.after.substr(0, mention.after.find(". ")), ','));
+  return (is_asked && !has_any_of(mention.after, "? yes|: yes")) || is_advice ||
          (sentence.starts_with("if ") && mention.before.ends_with('['));
 }
 
 bool is_answered_with_no(const Mention& mention) {
   const auto mark = mention.after.find_first_of(":?,.");
-  if (mark == std::string_view::npos || !contains(":?", mention.after[mark])) return false;
+  if (mark == std::string_view::npos || !contains(":?", mention.after[mark]) || contains(mention.before, "()"))
+    return false;
   constexpr std::string_view answers[] = {"no", "no.", "n/a", "na", "none", "false", "not used"};
   return contains(answers, trim(mention.after.substr(mark + 1)));
 }
@@ -85,7 +90,7 @@ bool follows_denial(const Mention& mention, Sign sign) {
     const std::string_view word = words.back().substr(words.back().starts_with('(') ? 1 : 0);
     if (word == "or" && is_setting(sign) && words.size() > 1) {
       words.pop_back();
-    } else if (word == "without" || word == "outside") {
+    } else if (word == "without") {
       return is_setting(sign) && !has_any_of(sentence, "work|fine") && !has_any_of(mention.after, "works|fine");
     } else if (!is_between(word)) {
       return contains(denials, word);
@@ -108,8 +113,10 @@ bool is_where_it_works(const Mention& mention) {
 }
 
 // A link, PyTorch's nn/modules/container.py, the wheel of NCCL, the graphics in a CPU's name or its flag avx512_fp16,
-// and what TensorFlow's allocator says when it has found another way.
+// the Mac from which someone logs in, and what TensorFlow's allocator says when it has found another way.
 bool is_look_alike(const Mention& mention, Sign sign) {
+  if (sign == Sign::other_vendor && has_any_of(text_before(mention.before, mention.before.size(), 8), "from "))
+    return true;
   if (sign == Sign::other_vendor)
     return mention.after.starts_with("radeon") &&
            (mention.before.ends_with("with ") || mention.before.ends_with("w/ ")) &&
@@ -131,10 +138,6 @@ bool is_stated(const Line& line, std::size_t at, Sign sign) {
                         std::string_view(line.small).substr(at, sentence_reach)};
   if ((is_example(mention, sign) && !ends_program(line)) || is_look_alike(mention, sign)) return false;
   if (!can_be_denied(sign) || (is_symptom(sign) && ends_program(line))) return true;
-  // Colab and clusters are often named as the place where it does work.
-  if (sign == Sign::may_lack_gpu &&
-      (has_any_of(mention.sentence_before(), "work|fine") || has_any_of(mention.after, " work| fine")))
-    return false;
   return !is_said_to_the_reader(mention, sign) && !follows_denial(mention, sign) &&
          !(is_setting(sign) && is_answered_with_no(mention)) && !(is_place(sign) && is_where_it_works(mention));
 }

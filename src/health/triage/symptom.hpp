@@ -21,7 +21,7 @@ class Ending {
  private:
   const Clue* last_alone_ = nullptr;
   const Clue* last_of_a_peer_ = nullptr;
-  const Clue* last_of_input_ = nullptr;
+  const Clue* last_of_the_gpu_ = nullptr;
 };
 
 /// All that is known of one report.
@@ -46,6 +46,8 @@ class Case {
   [[nodiscard]] bool in_container() const { return has(Sign::container) || has(Sign::kubernetes); }
   /// Windows itself, and not WSL or a container on it.
   [[nodiscard]] bool on_windows() const { return has(Sign::windows) && !has(Sign::wsl) && !in_container(); }
+  /// And a program or a form says so. People also name the Windows from which they log in, or that they boot besides.
+  [[nodiscard]] bool surely_on_windows() const { return on_windows() && is_printed(Sign::windows); }
   /// nvidia-smi has worked somewhere in the report.
   [[nodiscard]] bool driver_works() const { return driver_works_; }
   /// Some line reports an error that no table knows.
@@ -66,6 +68,7 @@ class Case {
   [[nodiscard]] software::Destination destination() const;
 
  private:
+  [[nodiscard]] bool is_printed(Sign sign) const;
   void add_cards();
   void drop_noise();
 
@@ -123,9 +126,6 @@ struct Step {
   bool is_ruled_out = false;
 };
 [[nodiscard]] std::string steps_to_try(std::initializer_list<Step> steps);
-
-/// A KeyError or the like, which no package raises for want of its GPU code.
-[[nodiscard]] bool is_error_of_input(const Clue& clue);
 
 /// What takes the place of the usual cause, if the report is from where there is no NVIDIA GPU to use.
 [[nodiscard]] MaybeExplanation without_nvidia_gpu(const Case& report, const Clue& clue);

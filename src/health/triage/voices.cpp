@@ -12,10 +12,12 @@ std::string_view gutter_of(std::string_view text) {
   return text.substr(0, std::ranges::find_if_not(text, is_part) - text.begin());
 }
 
-bool is_call_that_prints(std::string_view code) {
+/// One that asks the framework, or has its output in a comment, did run.
+bool prints_a_string(std::string_view code) {
   const std::string_view name = leading_word(code, "._");
-  return code.substr(name.size()).starts_with('(') &&
-         starts_with_any_of(name, "print|fprintf|warnings.warn|logger.|logging.") && !contains(code, "is_available()");
+  return starts_with_any_of(name, "print|fprintf|warnings.warn|logger.|logging.") &&
+         starts_with_any_of(code.substr(name.size()), "(\"|('|(f\"|(f'|(stderr") &&
+         !has_any_of(code, "is_available()|list_physical_devices| # ");
 }
 
 /// By its own words, and whether it has the number of a line or follows code.
@@ -34,7 +36,7 @@ Voice voice_by_words(std::string_view text, bool follows_code) {
         code.find_first_of("(.=_") == std::string_view::npos || has_any_of(lower(code), " i | you | we |, ");
     return code_if(is_numbered || (!is_prose && (code.starts_with("if (") || code.ends_with(": "))));
   }
-  return code_if((is_numbered && code.starts_with("# ")) || is_call_that_prints(code) ||
+  return code_if((is_numbered && code.starts_with("# ")) || prints_a_string(code) ||
                  starts_with_any_of(code, "case CU|case cu|std::cerr|std::cout|throw std::|return \""));
 }
 
