@@ -164,7 +164,7 @@ constexpr SettingPhrases settings[] = {
                   "torch.version.cuda = {v} => torch-cuda|built for cuda {v} => torch-cuda|"
                   "cuda compiler: {v} => extension-cuda|cuda driver version / runtime version {v} => driver-cuda|"
                   "driver on your system is too old (found version {v}) => driver-api|"
-                  "libcuda.so.{v}: => driver|onnx runtime version: {v} => onnxruntime"},
+                  "with cuda*(you have {v}) => torch|libcuda.so.{v}: => driver|onnx runtime version: {v} => onnxruntime"},
   {Sign::gpu_capability, "with cuda capability sm_{v} is not|which is of cuda capability {v}|has compute capability {v}|"
                          "your gpu has capability ({}, {v})|your device is of cuda capability {v}"},
   {Sign::other_vendor, "intel*graphics|radeon|driver in use: amdgpu|hip error => ROCm|"
@@ -183,7 +183,7 @@ constexpr SettingPhrases settings[] = {
   {Sign::may_lack_gpu, "#sbatch => Slurm|srun - => Slurm|file \"/content/ => Colab|google.colab => Colab|/kaggle/working => Colab|"
                        "don't have a gpu. => none|don't have a gpu, => none|do not have a gpu. => none|do not have a gpu, => none|"
                        "don't have an nvidia gpu => none|do not have an nvidia gpu => none|i have no gpu$ => none"},
-  {Sign::asked_for_gpu, "--gres|--gpus|sbatch* -g|srun* -g|slurm_job_gpus"},
+  {Sign::asked_for_gpu, "--gres|gres/gpu|--gpus|sbatch* -g|srun* -g|slurm_job_gpus"},
   {Sign::container, "docker|container|podman|lxc$|apptainer|singularity|unraid|truenas|frigate"},
   {Sign::kubernetes, "kubernetes|k8s$|k3s$|kubectl|kubelet|microk8s|daemonset|gpu-operator|gpu operator|pod$|pods$|rke2|openshift"},
   {Sign::wsl, "wsl$|wsl2|microsoft-standard|windows subsystem"},
