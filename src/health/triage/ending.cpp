@@ -22,7 +22,7 @@ bool can_follow_from_a_peer(const Clue& clue) {
   return contains(signs, clue.sign);
 }
 
-/// These can follow from an allocation that failed unchecked. They too cannot from a package that did not load.
+/// These can follow from an allocation that failed unchecked, but not from a package that did not load.
 bool is_of_the_gpu(const Clue& clue) {
   constexpr Sign signs[] = {Sign::illegal_address, Sign::gpu_fault, Sign::wrong_context, Sign::cuda_unknown};
   return contains(signs, clue.sign);

@@ -115,12 +115,11 @@ bool is_where_it_works(const Mention& mention) {
 // A link, PyTorch's nn/modules/container.py, the wheel of NCCL, the graphics in a CPU's name or its flag avx512_fp16,
 // the Mac from which someone logs in, and what TensorFlow's allocator says when it has found another way.
 bool is_look_alike(const Mention& mention, Sign sign) {
-  if (sign == Sign::other_vendor && has_any_of(text_before(mention.before, mention.before.size(), 8), "from "))
-    return true;
-  if (sign == Sign::other_vendor)
-    return mention.after.starts_with("radeon") &&
-           (mention.before.ends_with("with ") || mention.before.ends_with("w/ ")) &&
-           contains(mention.after, "graphics");
+  if (sign == Sign::other_vendor) {
+    const bool follows_with = mention.before.ends_with("with ") || mention.before.ends_with("w/ ");
+    return (follows_with && mention.after.starts_with("radeon") && contains(mention.after, "graphics")) ||
+           contains(text_before(mention.before, mention.before.size(), 8), "from ");
+  }
   if (sign == Sign::several_gpus) return mention.before.ends_with("nvidia-") || mention.before.ends_with("nvidia_");
   if (sign == Sign::out_of_memory) return contains(mention.after, "this is not a failure");
   constexpr Sign plain_words[] = {Sign::bad_output, Sign::hang, Sign::crash, Sign::suspended};
