@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from harness import environment, execute, needs_gpu
+from harness import execute, needs_gpu
 from pastes import doctor, lead
 
 pytestmark = needs_gpu
@@ -35,9 +35,9 @@ def outputs(tmp_path_factory):
         commands |= {(name, "python"): [f"{name}.py"], (name, "pytest"): ["-m", "pytest", f"test_{name}.py"]}
 
     def output_of(words):
-        options = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True, "timeout": 120}
-        variables = environment(XLA_PYTHON_CLIENT_PREALLOCATE="false")
-        return subprocess.run([sys.executable, *words], cwd=folder, env=variables, **options).stdout
+        both_streams = {"capture_output": False, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
+        variables = {"XLA_PYTHON_CLIENT_PREALLOCATE": "false"}
+        return execute(sys.executable, *words, cwd=folder, env=variables, status=None, **both_streams).stdout
 
     with ThreadPoolExecutor(len(commands)) as pool:
         return dict(zip(commands, pool.map(output_of, commands.values()), strict=True))

@@ -78,6 +78,18 @@ bool is_frame(const Line& line) {
          has_any_of(text, "File | in ");
 }
 
+/// Drops the clues that the rest of their line speaks against.
+void drop_overruled(const Line& line, std::vector<Clue>& clues) {
+  // "Cannot allocate memory" is also how the system refuses NCCL or CUDA something that is not RAM.
+  const auto is_of_gpu = [](const Clue& clue) { return explains_line(clue.sign) && clue.sign != Sign::host_memory; };
+  if (std::ranges::any_of(clues, is_of_gpu) || has_any_of(line.small, "nccl warn|cuda error"))
+    std::erase_if(clues, [](const Clue& clue) { return clue.sign == Sign::host_memory; });
+  // A step that worked has not been ruled out.
+  if (has_any_of(line.small,
+                 "works again|worked again|fixes it|fixed it|solves it|solved it|resolves it|it helps|back to normal"))
+    std::erase_if(clues, [](const Clue& clue) { return clue.sign == Sign::tried_reboot; });
+}
+
 class PhraseIndex {
  public:
   PhraseIndex() {
@@ -177,15 +189,7 @@ Line::Line(std::string_view raw) {
 
 void read_clues(const Line& line, std::vector<Clue>& clues) {
   os::process_wide<PhraseIndex>().read(line, clues);
-  if (clues.empty() && !has_any_of(line.text, "Error: |Exception: ")) return;
-  // "Cannot allocate memory" is also how the system refuses NCCL or CUDA something that is not RAM.
-  const auto is_of_gpu = [](const Clue& clue) { return explains_line(clue.sign) && clue.sign != Sign::host_memory; };
-  if (std::ranges::any_of(clues, is_of_gpu) || has_any_of(line.small, "nccl warn|cuda error"))
-    std::erase_if(clues, [](const Clue& clue) { return clue.sign == Sign::host_memory; });
-  // A step that worked has not been ruled out.
-  if (has_any_of(line.small,
-                 "works again|worked again|fixes it|fixed it|solves it|solved it|resolves it|it helps|back to normal"))
-    std::erase_if(clues, [](const Clue& clue) { return clue.sign == Sign::tried_reboot; });
+  if (!clues.empty()) drop_overruled(line, clues);
   if (line.voice == Voice::report && std::ranges::none_of(clues, explains_line, &Clue::sign))
     read_exception(line, clues);
   for (Clue& clue : clues) {
@@ -258,6 +262,12 @@ bool has_any_of(std::string_view text, std::string_view choices) {
 
 bool starts_with_any_of(std::string_view text, std::string_view choices) {
   return any_choice(choices, [&](std::string_view choice) { return text.starts_with(choice); });
+}
+
+std::vector<std::string_view> words_up_to(std::string_view text, std::span<const std::string_view> fillers) {
+  auto words = split(trim(text), ' ');
+  while (!words.empty() && contains(fillers, words.back())) words.pop_back();
+  return words;
 }
 
 std::string_view text_before(std::string_view text, std::size_t at, std::size_t size) {

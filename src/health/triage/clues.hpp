@@ -73,6 +73,14 @@ struct StatusPhrase {
 /// CUDA gives one status for a start that fails and for a GPU that fails later. The call that returned it tells which.
 [[nodiscard]] Sign in_context(Sign sign, const Line& line);
 
+/// Where the first "Error: " or "Exception: " stands in the start of a line.
+struct ExceptionMark {
+  explicit ExceptionMark(const Line& line);
+
+  std::size_t at;    ///< Or npos
+  bool ends_a_name;  ///< As in KeyError, and not as a word of its own
+};
+
 /// The last line of a Python traceback, if it has nothing to do with a GPU.
 void read_exception(const Line& line, std::vector<Clue>& clues);
 
@@ -86,6 +94,9 @@ void read_exception(const Line& line, std::vector<Clue>& clues);
 /// Whether the text holds one of the choices, which have | between them.
 [[nodiscard]] bool has_any_of(std::string_view text, std::string_view choices);
 [[nodiscard]] bool starts_with_any_of(std::string_view text, std::string_view choices);
+/// The words of the text, less the run of `fillers` at its end.
+[[nodiscard]] std::vector<std::string_view> words_up_to(std::string_view text,
+                                                        std::span<const std::string_view> fillers);
 /// At most `size` characters before a place.
 [[nodiscard]] std::string_view text_before(std::string_view text, std::size_t at, std::size_t size);
 

@@ -42,12 +42,11 @@ Clue::Level level_of(const Line& line) {
   constexpr std::size_t reach = 400;
   const std::string_view text = std::string_view(line.text).substr(0, reach);
   const std::string_view small = std::string_view(line.small).substr(0, reach);
-  const auto exception = std::min(text.find("Error: "), text.find("Exception: "));
+  const auto [exception, is_raised] = ExceptionMark(line);
   // TensorFlow's log has only the letter.
   if (contains(small.substr(0, exception), "warn") || text.starts_with("W ") || contains(text, ": W "))
     return Clue::Level::warning;
   // Python's exceptions, compilers, the loader, the C++ runtime, and the checks of CUDA programs and of PyTorch's NCCL.
-  const bool is_raised = exception != std::string_view::npos && exception > 0 && is_letter(text[exception - 1]);
   return is_raised || has_any_of(small,
                                  "fatal error|fatal :|error while loading shared|what(): |cuda error|watchdog caught|"
                                  "tried to allocate")

@@ -90,8 +90,7 @@ bool is_former_gpu(std::string_view before) {
                                           "geforce", "tesla", "fine", "well", "on",  "with"};
   constexpr std::string_view telling[] = {"from",   "old",   "older",  "previous",   "replaced",   "replacing",
                                           "worked", "works", "tested", "recommends", "recommended"};
-  auto words = split(trim(before), ' ');
-  while (!words.empty() && contains(between, words.back())) words.pop_back();
+  const auto words = words_up_to(before, between);
   return !words.empty() && contains(telling, words.back());
 }
 
@@ -242,10 +241,16 @@ constexpr Grammar kernel_grammar{"3.# 4.# 5.# 6.# 7.# 8.# 9.#", read_kernel_rele
 
 std::span<const SettingPhrases> setting_phrases() { return settings; }
 
-void read_exception(const Line& line, std::vector<Clue>& clues) {
+ExceptionMark::ExceptionMark(const Line& line) {
   const std::string_view text = std::string_view(line.text).substr(0, 400);
-  const auto end = std::min(text.find("Error: "), text.find("Exception: "));
-  if (end == std::string_view::npos || end == 0 || !is_letter(text[end - 1])) return;
+  at = std::min(text.find("Error: "), text.find("Exception: "));
+  ends_a_name = at != std::string_view::npos && at > 0 && is_letter(text[at - 1]);
+}
+
+void read_exception(const Line& line, std::vector<Clue>& clues) {
+  const auto [end, ends_a_name] = ExceptionMark(line);
+  if (!ends_a_name) return;
+  const std::string_view text = line.text;
   const auto colon = text.find(':', end);
   const std::string_view type = text.substr(0, colon).substr(text.find_last_of(" .\"'`(", end) + 1);
   const std::string_view message = std::string_view(line.small).substr(colon, 400);

@@ -61,9 +61,10 @@ MaybeExplanation without_nvidia_gpu(const Case& report, const Clue& clue) {
     return Explanation{"it asks for an NVIDIA GPU, and the report says that there is none",
                        "choose the CPU as its device, and load checkpoints with map_location='cpu'"};
   if (auto other = report.has(Sign::other_vendor) ? with_other_maker(report, clue) : std::nullopt) return other;
+  if (!report.has(Sign::may_lack_gpu) || !finds_no_gpu(clue)) return std::nullopt;
   const bool has_other_lead = report.in_container() || report.has(Sign::visible_devices) ||
                               clue.sign == Sign::driver_insufficient || unfit_build(report);
-  return finds_no_gpu(clue) && !has_other_lead ? on_shared_machine(report) : std::nullopt;
+  return has_other_lead ? std::nullopt : on_shared_machine(report);
 }
 
 }  // namespace gpuscope::triage

@@ -20,11 +20,14 @@ inline constexpr std::string_view sign_names[] = {
 /// Where and how it runs, and what its author has tried.
 [[nodiscard]] constexpr bool is_setting(Sign sign) { return sign >= Sign::other_vendor && !is_symptom(sign); }
 [[nodiscard]] constexpr bool is_complaint(Sign sign) { return sign >= Sign::p2p_workaround; }
-/// People also use the words of the other symptoms to deny them, or to ask about them.
-[[nodiscard]] constexpr bool is_only_said_by_programs(Sign sign) {
+/// People also use these symptoms' words to deny them, or to ask about them.
+[[nodiscard]] constexpr bool is_also_said_by_people(Sign sign) {
   using enum Sign;
-  return is_symptom(sign) && !is_complaint(sign) && sign != out_of_memory && sign != host_memory && sign != xid &&
-         sign != gpu_lost && sign != ecc_error && sign != cuda_unavailable;
+  return sign == out_of_memory || sign == host_memory || sign == xid || sign == gpu_lost || sign == ecc_error ||
+         sign == cuda_unavailable;
+}
+[[nodiscard]] constexpr bool is_only_said_by_programs(Sign sign) {
+  return is_symptom(sign) && !is_complaint(sign) && !is_also_said_by_people(sign);
 }
 
 }  // namespace gpuscope

@@ -32,8 +32,7 @@ bool is_place(Sign sign) {
 
 /// "It hangs without NCCL_P2P_DISABLE=1" denies nothing.
 bool can_be_denied(Sign sign) {
-  return is_setting(sign) || sign == Sign::bad_output || sign == Sign::machine_resets ||
-         (explains_line(sign) && !is_only_said_by_programs(sign)) || sign == Sign::xid;
+  return is_setting(sign) || sign == Sign::bad_output || sign == Sign::machine_resets || is_also_said_by_people(sign);
 }
 
 // "OS (e.g. Windows 10): Debian", "GPU: [e.g. RTX 3090]", "Location: [bare metal, Docker]" or "<!-- Docker? -->".
@@ -104,8 +103,7 @@ bool is_where_it_works(const Mention& mention) {
   constexpr std::string_view between[] = {"a",    "my",   "the", "in",        "on",    "under",
                                           "fine", "well", "ok",  "perfectly", "inside"};
   constexpr std::string_view of_the_program[] = {"it", "this", "everything", "code", "script", "which"};
-  auto words = split(trim(mention.sentence_before()), ' ');
-  while (!words.empty() && contains(between, words.back())) words.pop_back();
+  auto words = words_up_to(mention.sentence_before(), between);
   if (words.empty() || (words.back() != "works" && words.back() != "worked")) return false;
   words.pop_back();
   return (words.empty() || contains(of_the_program, words.back())) &&

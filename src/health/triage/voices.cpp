@@ -47,9 +47,9 @@ bool is_package_row(std::string_view text) {
   const std::string_view rest = text.substr(name.size());
   if (name.empty() || !is_letter(name.front())) return false;
   if (rest.starts_with(" @ ")) return true;
+  if (contains(rest, ':') || std::ranges::count(rest, ' ') > most_columns) return false;
   const auto version = leading_version(rest.substr(std::min(rest.find_first_not_of("= "), rest.size())));
-  return version && contains(version->text(), '.') && !contains(rest, ':') &&
-         std::ranges::count(rest, ' ') <= most_columns;
+  return version && contains(version->text(), '.');
 }
 
 }  // namespace
