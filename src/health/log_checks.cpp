@@ -116,11 +116,13 @@ void check_xid(Report& report, const Xid& xid, std::span<const Xid> all) {
   // A fault of the card strikes whichever program is there, so only the program's own faults name it.
   const bool names_program = due.severity == note && !xid.program.empty();
   const std::string program = names_program ? ", in " + in_quotes(xid.program) : "";
+  const std::string when = xid.heard && report.machine.installation->pasted
+                               ? "as its last, which DCGM goes on showing after a reset"
+                               : how_often(report.machine, xid.times, time_of(xid));
   Gpu unlisted;
   if (!xid.bus_id.empty()) unlisted.set(field("pci.bus_id"), xid.bus_id);
   report.add(gpu != nullptr ? *gpu : unlisted, "xid", response->severity,
-             formatted("logged Xid {} ({}) {}{}{}", xid.code, meaning,
-                       how_often(report.machine, xid.times, time_of(xid)), program, cleared ? since_cleared : ""),
+             formatted("logged Xid {} ({}) {}{}{}", xid.code, meaning, when, program, cleared ? since_cleared : ""),
              response->fix + (response->severity == error ? how_to_clear(report, xid, " -i {gpu}") : ""));
   report.cite(time_of(xid), xid.line);
   if (gpu == nullptr) report.spare_gpus();
@@ -157,9 +159,17 @@ void check_log(Report& report) {
 
 bool has_log(const Report& report) { return report.machine.installation && report.machine.installation->log; }
 
+// A paste's Xids may all be DCGM's, which has only the last of each GPU.
+bool has_lines_of_log(const Report& report) {
+  if (!has_log(report)) return false;
+  const Installation& installation = *report.machine.installation;
+  const auto& xids = installation.log->xids;
+  return !installation.pasted || xids.empty() || !std::ranges::all_of(xids, &Xid::heard);
+}
+
 constexpr Check log_table[] = {
-    {.topic = "kernel log",
-     .ids = {"xid", "sxid", "no-driver"},
+    {.topic = "kernel log", .has_data = has_lines_of_log},
+    {.ids = {"xid", "sxid", "no-driver"},
      .uses = {field("gpu_recovery_action")},
      .of_machine = check_log,
      .has_data = has_log},

@@ -30,10 +30,13 @@ void add_of_port(Report& report, const NicPort& port, std::string_view id, Sever
 void check_port_state(Report& report, const NicPort& port, Ports twins) {
   if (port.is_active()) return;
   const auto active = std::ranges::count_if(twins, &NicPort::is_active);
-  if (port.physical_state == "LinkUp" && port.link_layer == "InfiniBand") {
+  if ((port.physical_state == "LinkUp" || port.state == "INIT") && port.link_layer == "InfiniBand") {
     return add_of_port(report, port, "nic-down", error,
                        formatted("has a link, and is in the state {}: no subnet manager has set it up", port.state),
-                       "start the subnet manager, on the switch or with 'sudo systemctl start opensm'");
+                       port.state == "DOWN"
+                           ? "if it is a virtual function, give it its GUIDs on the host, and turn virtualization on "
+                             "in the subnet manager"
+                           : "start the subnet manager, on the switch or with 'sudo systemctl start opensm'");
   }
   const bool was_up = port.has_carried_traffic || port.count("link_downed") > 0;
   const bool twins_are_up = twins.size() >= 4 && 4 * active >= 3 * std::ssize(twins);
@@ -41,7 +44,7 @@ void check_port_state(Report& report, const NicPort& port, Ports twins) {
   // A lone Ethernet port may well be for management.
   const bool is_for_gpus = twins.size() > 1 || port.link_layer == "InfiniBand";
   add_of_port(report, port, "nic-down", is_for_gpus ? error : note,
-              formatted("is down ({}), {}", port.physical_state,
+              formatted("is down{}, {}", port.physical_state.empty() ? "" : formatted(" ({})", port.physical_state),
                         twins_are_up ? formatted("and {} of the {} ports like it are up", active, twins.size() - 1)
                                      : "though it was up earlier"),
               check_cable);
@@ -111,7 +114,7 @@ const BusEvent* find_event(const KernelLog& log, const BusEvent& like, BusEvent:
 void check_nic_event(Report& report, const KernelLog& log, const BusEvent& event) {
   const Network* network = report.machine.network.get();
   const auto ports = network != nullptr ? compute_ports(*network) : std::vector<const NicPort*>();
-  const bool has_ports = !ports.empty();
+  const bool has_ports = !ports.empty() && !ports.front()->bus_id.empty();
   if (has_ports && std::ranges::count(ports, event.bus_id, &NicPort::bus_id) == 0) return;
   const auto add = [&](std::string_view id, Severity severity, std::string_view what, std::string_view fix) {
     const LogTime time{event.seconds_ago, event.logged_at};
@@ -138,7 +141,23 @@ void check_nic_event(Report& report, const KernelLog& log, const BusEvent& event
   }
 }
 
+// A pasted list has no counters, which would show whether a port ever had a cable.
+void check_pasted_ports(Report& report, const Network& network) {
+  std::vector<std::string> down;
+  for (const NicPort& port : network.ports) {
+    if (!port.state.empty() && !port.is_active()) down.push_back(port.label());
+  }
+  if (down.empty() || report.has("nic-down")) return;
+  const bool some_are_up = std::ranges::any_of(network.ports, &NicPort::is_active);
+  report.add("nic-down", some_are_up ? note : warning,
+             some_are_up ? formatted("the RDMA ports that are down may never have had a cable: {}", join(down, ", "))
+                         : "none of the RDMA ports is up: " + join(down, ", "),
+             formatted("if one is meant to be used, {}", check_cable));
+  report.spare_gpus();
+}
+
 void check_nics(Report& report) {
+  const auto& installation = report.machine.installation;
   if (const Network* network = report.machine.network.get()) {
     const auto twins = compute_ports(*network);
     for (const NicPort* port : twins) {
@@ -147,8 +166,8 @@ void check_nics(Report& report) {
       if (port->is_active()) check_port_errors(report, *port, twins);
     }
     for (const NicPort& port : network->ports) check_nic_slot(report, port);
+    if (installation && installation->pasted) check_pasted_ports(report, *network);
   }
-  const auto& installation = report.machine.installation;
   if (!installation || !installation->log) return;
   for (const BusEvent& event : installation->log->bus_events) check_nic_event(report, *installation->log, event);
 }

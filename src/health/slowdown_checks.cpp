@@ -53,7 +53,8 @@ bool is_slowed(const Gpu& gpu) { return slowdown_in_force(gpu) != nullptr; }
 // Laptops raise the driver's thermal flag while they idle on battery.
 bool is_idle_and_cool(const Gpu& gpu) {
   const auto celsius = gpu.get<"temperature.gpu">();
-  return celsius && *celsius < 70 && gpu.get<"utilization.gpu">().value_or(0) < 50;
+  if (!celsius) return gpu.get<"clocks_event_reasons.gpu_idle">() == true;
+  return *celsius < 70 && gpu.get<"utilization.gpu">().value_or(0) < 50;
 }
 
 // A laptop's GPU reports such a figure for a moment as it wakes, so it counts only while the driver acts on it.
@@ -76,8 +77,8 @@ void check_slowdown(Report& report, const Gpu& gpu) {
   std::string message = formatted("is slowed by {} ({})", slowdown.culprit, describe(slowdown.flag).name);
   if (slowdown.flag == software_thermal && is_idle_and_cool(gpu) &&
       gpu.get<"clocks_event_reasons.hw_slowdown">() != true) {
-    report.add(gpu, "throttled", note,
-               formatted("{}, though it is idle at {}", message, reading_text(gpu, field("temperature.gpu"))),
+    const std::string heat = gpu.get<"temperature.gpu">() ? " at " + reading_text(gpu, field("temperature.gpu")) : "";
+    report.add(gpu, "throttled", note, formatted("{}, though it is idle{}", message, heat),
                "nothing, unless it stays so under load");
     return;
   }
@@ -174,7 +175,7 @@ constexpr Check slowdown_table[] = {
      .quotes = {field("clocks_event_reasons_counters.hw_thermal_slowdown"),
                 field("clocks_event_reasons_counters.hw_power_brake_slowdown"), field("temperature.gpu"),
                 field("clocks.current.sm"), field("clocks.max.sm"), field("clocks_event_reasons.sw_power_cap"),
-                field("power.draw"), field("enforced.power.limit")},
+                field("power.draw"), field("enforced.power.limit"), field("clocks_event_reasons.gpu_idle")},
      .applies = is_slowed,
      .of_gpu = check_slowdown,
      .has_data = [](const Report&) { return true; }},

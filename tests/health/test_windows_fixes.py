@@ -57,7 +57,9 @@ def test_a_driver_that_does_not_start(installation, finding):
     assert not OF_LINUX.search(str(found))
 
 
-@pytest.mark.parametrize("setting", ["OS: Windows 11", r"Over ssh: C:\Users\me> load /home/me/a.pt"])
+@pytest.mark.parametrize(
+    "setting", ["OS: Windows 11", r"Over ssh: C:\Users\me> load /home/me/a.pt", "I am using Windows 11."]
+)
 @pytest.mark.parametrize(
     "error",
     [
@@ -96,6 +98,9 @@ def test_a_bug_report(error, setting):
         "C:\\Users\\me> ssh me@gpu01\nme@gpu01:~$ nvidia-smi",
         "OS: Windows 11\nNVRM: loading NVIDIA UNIX x86_64 Kernel Module",
         "I switched from Windows 11 to Pop!_OS.",
+        "I am on Windows 11, and the GPU is in our cluster.",
+        "I use Windows 10 at home and Ubuntu here.",
+        "I am not using Windows 11.",
         "I connect to the server with PuTTY on Windows 10.",
     ],
 )

@@ -107,8 +107,6 @@ TROUBLE = [
     "# Out of bounds values : 8 FAILED",
     "State=DRAIN Reason=gres/gpu count reported lower than configured (7 < 8)",
     "Display driver nvlddmkm stopped responding and has successfully recovered.",
-    'DCGM_FI_DEV_ECC_DBE_VOL_TOTAL{gpu="0",modelName="NVIDIA H100 80GB HBM3"} 3',
-    "#Entity   TMPTR  EDVTL",
 ]
 ROUTINE = [
     "[ 9.1] nvidia-nvlink: Nvlink Core is being initialized, major device number 234",

@@ -257,3 +257,37 @@ def test_a_guess_that_is_given_up_numbers_no_lost_gpu():
         "reset-needed": {0},
         "gpu-lost": {3},
     }
+
+
+@pytest.mark.parametrize("prompt", ["$ docker run --gpus device=2 cuda", "root@3f2a1b4c5d6e:/#"])
+def test_a_containers_gpu_0_is_not_the_hosts_in_the_table(prompt):
+    sick = TABLE.replace("00000000:00:06.0", bus(2)).replace("|                    0 |", "|                    7 |")
+    assert named_gpus(doctor(f"{BESIDE['list']}{prompt} nvidia-smi\n{sick}", 1)["findings"][0]) == {2}
+    assert column("index", "--from=-", input=f"{table()}{prompt} nvidia-smi\n{sick}") == list(GPUS)
+    assert doctor(f"{table()}{prompt} nvidia-smi\n{sick}", 1)["findings"][0]["gpu"] == 2
+
+
+# As driver 590 prints an instance.
+INSTANCE = (
+    "    MIG Device\n        Index : {0}\n        GPU Instance ID : {0}\n        Compute Instance ID : 0\n"
+    "        ECC Errors\n            Volatile\n                SRAM Uncorrectable      : {1}\n"
+)
+
+
+@pytest.mark.parametrize(
+    "cut", ["-A6 'ECC Errors'", "-E 'Volatile|Aggregate|orrectable'", "-E '^GPU|Volatile|Aggregate|orrectable'"]
+)
+def test_the_rows_of_mig_instances_are_no_gpus(cut):
+    def excerpt(in_instance, fault):
+        instances = INSTANCE.format(0, 0) + INSTANCE.format(1, in_instance)
+        text = whole(2, fault).replace("    Accounting Mode  ", instances + "    Accounting Mode  ")
+        return execute("sh", "-c", f"grep {cut}", input=text).stdout
+
+    name = "ecc.errors.uncorrected.volatile.total"
+    assert column(name, "--from=-", input=excerpt(0, ("DRAM Uncorrectable", "3", ""))) == [0, 0, 3, 0]
+    assert lead(excerpt(5, None)).startswith("error ecc: a GPU has had 5")
+
+
+def test_a_section_in_a_block_of_code_is_no_instances():
+    rows = execute("sh", "-c", "grep -A6 'ECC Errors' | sed 's/^/    /'", input=whole()).stdout
+    assert column("ecc.errors.uncorrected.volatile.total", "--from=-", input=rows) == [0] * 4

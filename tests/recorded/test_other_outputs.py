@@ -169,3 +169,8 @@ def test_prose_that_ends_in_a_backslash_takes_no_line_with_it():
     xids = [f"NVRM: Xid (PCI:0000:0{bus}:00): {code}, pid=1\\\n" for bus, code in ((1, 79), (2, 48))]
     findings = doctor("This is nvidia-smi \\\n" + "".join(xids))["findings"]
     assert [re.search(r"Xid \d+", finding["message"])[0] for finding in findings] == ["Xid 79", "Xid 48"]
+
+
+def test_a_thermal_flag_at_idle_is_a_note_without_the_temperature():
+    text = "index, clocks_throttle_reasons.active\n0, 0x00000000000000{}\n"
+    assert [lead(text.format(mask)).split(":")[0] for mask in (21, 20)] == ["note throttled", "warning throttled"]

@@ -370,3 +370,18 @@ def test_a_division_by_the_number_of_gpus_shows_that_there_is_none(divisor, caus
 def test_redaction_keeps_what_a_phrase_implies():
     text = "ValueError: Bfloat16 is only supported on GPUs with compute capability of at least 8.0"
     assert lead(gpuscope("snapshot", "--redact", "--from=-", input=text, status=None).stdout) == lead(text)
+
+
+@pytest.mark.parametrize(
+    ("prose", "leads"),
+    [
+        ("This card had an Xid 79 last year.", False),
+        ("It fell off the bus two years ago, and was repaired.", False),
+        ("It has logged Xid 79 since last year.", True),
+        ("I bought it a year ago and get Xid 79.", True),
+        ("It was fine last year. I get Xid 79.", True),
+    ],
+)
+def test_the_distant_past_displaces_no_cause(prose, leads):
+    error = "RuntimeError: CUDA error: no kernel image is available for execution on the device"
+    assert (lead(f"{prose}\n{error}") != lead(error)) == leads

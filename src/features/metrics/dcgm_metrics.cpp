@@ -6,48 +6,13 @@
 #include "features/metrics/metric_values.hpp"
 #include "features/metrics/owner_metrics.hpp"
 #include "health/xid_table.hpp"
+#include "model/dcgm_names.hpp"
 #include "output/readings.hpp"
 
 namespace gpuscope {
 namespace {
 
-/// The unit up to 4.8. From 4.9 on, every metric is in a base unit.
-enum class OldUnit { catalogue, base, mebibytes, millijoules };
-
-struct DcgmRow {  // NOLINT(*.Padding): in the order that reads best in the table.
-  FieldId id;
-  std::string_view old_name;
-  std::string_view new_name;
-  OldUnit old_unit = OldUnit::catalogue;
-};
-
-// Each name follows DCGM_FI_.
-constexpr DcgmRow dcgm_rows[] = {
-    {field("clocks.sm"), "DEV_SM_CLOCK", "DEV_SM_CLOCK_HERTZ"},
-    {field("clocks.mem"), "DEV_MEM_CLOCK", "DEV_MEMORY_CLOCK_HERTZ"},
-    {field("temperature.memory"), "DEV_MEMORY_TEMP", "DEV_MEMORY_TEMP_CELSIUS"},
-    {field("temperature.gpu"), "DEV_GPU_TEMP", "DEV_GPU_TEMP_CELSIUS"},
-    {field("power.draw"), "DEV_POWER_USAGE", "DEV_BOARD_POWER_WATTS"},
-    {field("energy"), "DEV_TOTAL_ENERGY_CONSUMPTION", "DEV_GPU_ENERGY_JOULES_TOTAL", OldUnit::millijoules},
-    {field("pcie.replays"), "DEV_PCIE_REPLAY_COUNTER", "DEV_PCIE_REPLAY_TOTAL"},
-    {field("utilization.gpu"), "DEV_GPU_UTIL", "DEV_GPU_UTIL_RATIO"},
-    {field("utilization.memory"), "DEV_MEM_COPY_UTIL", "DEV_MEMORY_UTIL_RATIO"},
-    {field("utilization.encoder"), "DEV_ENC_UTIL", "DEV_ENC_UTIL_RATIO"},
-    {field("utilization.decoder"), "DEV_DEC_UTIL", "DEV_DEC_UTIL_RATIO"},
-    {field("memory.free"), "DEV_FB_FREE", "DEV_FB_FREE_BYTES", OldUnit::mebibytes},
-    {field("memory.used"), "DEV_FB_USED", "DEV_FB_USED_BYTES", OldUnit::mebibytes},
-    {field("memory.reserved"), "DEV_FB_RESERVED", "DEV_FB_RESERVED_BYTES", OldUnit::mebibytes},
-    {field("memory.total"), "", "DEV_FB_CAPACITY_BYTES"},
-    {field("vgpu.licensed"), "DEV_VGPU_LICENSE_STATUS", "DEV_VGPU_LICENSE_STATUS"},
-    {field("remapped_rows.uncorrectable"), "DEV_UNCORRECTABLE_REMAPPED_ROWS", "DEV_ROW_REMAP_UNCORRECTABLE_TOTAL"},
-    {field("remapped_rows.correctable"), "DEV_CORRECTABLE_REMAPPED_ROWS", "DEV_ROW_REMAP_CORRECTABLE_TOTAL"},
-    {field("remapped_rows.failure"), "DEV_ROW_REMAP_FAILURE", "DEV_ROW_REMAP_FAILED"},
-    {field("activity.graphics"), "PROF_GR_ENGINE_ACTIVE", "PROF_GR_ENGINE_UTIL_RATIO", OldUnit::base},
-    {field("activity.tensor"), "PROF_PIPE_TENSOR_ACTIVE", "PROF_TENSOR_UTIL_RATIO", OldUnit::base},
-    {field("activity.dram"), "PROF_DRAM_ACTIVE", "PROF_DRAM_UTIL_RATIO", OldUnit::base},
-    {field("pcie.tx"), "PROF_PCIE_TX_BYTES", "PROF_PCIE_TX_BYTES"},
-    {field("pcie.rx"), "PROF_PCIE_RX_BYTES", "PROF_PCIE_RX_BYTES"},
-};
+using dcgm::OldUnit;
 
 // dcgm-exporter's own words for the common ones, which queries may match.
 constexpr std::pair<std::int64_t, std::string_view> xid_meanings[] = {
@@ -74,12 +39,7 @@ struct DcgmEntity {
   const Gpu* part;
   Labels labels;
 
-  /// An instance repeats its GPU's sensors, but must not claim its GPU's memory or work.
-  [[nodiscard]] const Gpu& source_of(const DcgmRow& row) const {
-    const Section section = describe(row.id).section;
-    const bool its_own = section == Section::memory || section == Section::load || row.new_name.starts_with("PROF_");
-    return its_own ? *part : whole->gpu;
-  }
+  [[nodiscard]] const Gpu& source_of(const dcgm::Row& row) const { return is_per_instance(row) ? *part : whole->gpu; }
 };
 
 /// The GPU, or the first compute instance of each GPU instance, since the others share its memory.
@@ -151,7 +111,7 @@ std::string_view xid_meaning(std::int64_t code) {
   return health::find_xid_kind(code).meaning;
 }
 
-std::optional<double> in_old_unit(const Gpu& gpu, const DcgmRow& row) {
+std::optional<double> in_old_unit(const Gpu& gpu, const dcgm::Row& row) {
   const auto value = sample_value(gpu, row.id);
   if (!value) return value;
   switch (row.old_unit) {
@@ -186,7 +146,7 @@ void add_nvlink_rate(Exposition& page, std::span<const DcgmEntity> entities, boo
 
 std::vector<FieldId> dcgm_fields() {
   std::vector<FieldId> ids{field("nvlink.tx_total"), field("nvlink.rx_total")};
-  for (const DcgmRow& row : dcgm_rows) ids.push_back(row.id);
+  for (const dcgm::Row& row : dcgm::default_rows) ids.push_back(row.id);
   return ids;
 }
 
@@ -194,7 +154,7 @@ void add_dcgm_names(Exposition& page, std::span<const LabelledGpu> gpus, const s
                     Naming naming) {
   const bool old = naming == Naming::dcgm;
   const auto entities = dcgm_entities(gpus, host, naming);
-  for (const DcgmRow& row : dcgm_rows) {
+  for (const dcgm::Row& row : dcgm::default_rows) {
     const std::string_view name = old ? row.old_name : row.new_name;
     if (name.empty()) continue;
     page.begin(formatted("DCGM_FI_{}", name), metric_kind(row.id), describe(row.id).help);

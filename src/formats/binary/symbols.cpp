@@ -272,4 +272,11 @@ std::string demangled(std::string_view symbol) {
   return text ? text.get() : name;
 }
 
+std::string readable_symbol(std::string_view symbol) {
+  constexpr std::size_t longest = 100;
+  const std::string text = demangled(symbol);
+  // A name may start with "(anonymous namespace)".
+  return text.size() > longest ? text.substr(0, std::min(text.find('(', 1), longest)) + "(...)" : text;
+}
+
 }  // namespace gpuscope::binary

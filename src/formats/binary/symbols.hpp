@@ -84,5 +84,7 @@ class Symbols {
 
 /// "c10::cuda::getCurrentCUDAStream(signed char)". A name that is not C++'s stays as it is.
 [[nodiscard]] std::string demangled(std::string_view symbol);
+/// The same for a message, in which a long name gives up its parameters.
+[[nodiscard]] std::string readable_symbol(std::string_view symbol);
 
 }  // namespace gpuscope::binary

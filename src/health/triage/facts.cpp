@@ -188,6 +188,9 @@ constexpr SettingPhrases settings[] = {
   {Sign::wsl, "wsl$|wsl2|microsoft-standard|windows subsystem"},
   {Sign::windows, "windows 1 => prose|windows server => prose|on windows => prose|win10 => prose|win11 => prose|microsoft windows|"
                   "os: windows|win_amd64|winerror|wddm$|site-packages\\|users\\|python.exe"},
+  {Sign::own_windows, "am on windows|i'm on windows|using windows|use windows|running windows|running on windows|my windows|"
+                      "system is windows|system: windows|platform: windows|os is windows"},
+  {Sign::remote, "ssh$|putty|mobaxterm|remote|server$|cluster|cloud|colab|kaggle|instance$|virtual machine|vm$|boot$|switched|moved"},
   {Sign::on_linux, "linux$ => prose|ubuntu => prose|debian => prose|fedora => prose|/home/|/usr/lib|/opt/conda|"
                    "nvrm: => run|driver/library version mismatch => run|cannot open shared object => run|file \"/ => run"},
   {Sign::arm, "linux-aarch64|linux_aarch64|aarch64-linux|aarch64 gnu/linux|architecture: aarch64|gh200|gb200|gb300|gb10$|dgx spark"},

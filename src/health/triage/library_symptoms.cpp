@@ -194,16 +194,10 @@ MaybeExplanation explain_missing_library(const Case& report, const Clue& clue) {
                      "install the system package that has it", Severity::note, not_a_gpu_problem};
 }
 
-/// Of a C++ function, whose parameters can fill a screen, only the name.
-std::string readable(std::string_view symbol) {
-  const std::string whole = binary::demangled(symbol);
-  return whole.substr(0, contains(whole, "(anonymous") ? std::string::npos : whole.find('('));
-}
-
 Explanation not_linked(std::string_view symbol, std::string_view library) {
   return {
       formatted("the linker finds no {}: the build does not link lib{}, or links another release than its headers'",
-                readable(symbol), library),
+                binary::readable_symbol(symbol), library),
       formatted(
           "put -l{} after the object files, with -L for its folder, and take headers and libraries from one toolkit",
           library)};
@@ -242,11 +236,12 @@ MaybeExplanation explain_missing_symbol(const Case& report, const Clue& clue) {
                                                                                              : "";
   if (stem.empty() && cuda_library_named(clue.subject) == nullptr) return std::nullopt;
   if (clue.subject == by_linker) return not_linked(symbol, stem);
-  return Explanation{formatted("{} needs {} from another release of {} than was loaded: an older copy, as from a "
-                               "system CUDA{}, hides the right one",
-                               user, readable(symbol), stem.empty() ? "a sibling library" : formatted("lib{}", stem),
-                               report.has(Sign::library_path_set) ? " on LD_LIBRARY_PATH" : ""),
-                     unshadow()};
+  return Explanation{
+      formatted("{} needs {} from another release of {} than was loaded: an older copy, as from a "
+                "system CUDA{}, hides the right one",
+                user, binary::readable_symbol(symbol), stem.empty() ? "a sibling library" : formatted("lib{}", stem),
+                report.has(Sign::library_path_set) ? " on LD_LIBRARY_PATH" : ""),
+      unshadow()};
 }
 
 MaybeExplanation explain_foreign_symbol(const Case& /*report*/, const Clue& clue) {
@@ -255,7 +250,7 @@ MaybeExplanation explain_foreign_symbol(const Case& /*report*/, const Clue& clue
     return std::nullopt;
   return Explanation{formatted("this is not a GPU problem: {} needs the symbol {}, which is none of CUDA's, from a "
                                "library that is installed in another release",
-                               clue.subject, readable(clue.value)),
+                               clue.subject, binary::readable_symbol(clue.value)),
                      "install the release of that library that it was built for", Severity::note, not_a_gpu_problem};
 }
 
@@ -280,7 +275,7 @@ MaybeExplanation explain_symbol(const Case& report, const Clue& clue) {
   const auto explanation = foreign ? foreign : explain_missing_symbol(report, clue);
   return explanation.value_or(
       Explanation{formatted("the symbol {} is missing, so a library was not loaded or linked, or is of another release",
-                            readable(clue.value)),
+                            binary::readable_symbol(clue.value)),
                   "run 'gpuscope check' on the environment, which names them", Severity::warning});
 }
 

@@ -25,8 +25,8 @@ struct Mention {
 };
 
 bool is_place(Sign sign) {
-  constexpr Sign places[] = {Sign::container, Sign::kubernetes, Sign::wsl,
-                             Sign::windows,   Sign::on_linux,   Sign::other_vendor};
+  constexpr Sign places[] = {Sign::container,   Sign::kubernetes, Sign::wsl,         Sign::windows,
+                             Sign::own_windows, Sign::on_linux,   Sign::other_vendor};
   return contains(places, sign);
 }
 
@@ -114,6 +114,14 @@ bool is_where_it_works(const Mention& mention) {
          !has_any_of(mention.after, " for a|at first|until|initially|then |before");
 }
 
+// "It had an Xid 79 last year". But "since last year" and "it began a year ago" go on until now.
+bool is_long_past(const Mention& mention) {
+  const std::string sentence =
+      formatted("{}{}", mention.sentence_before(), mention.after.substr(0, mention.after.find(". ")));
+  return has_any_of(sentence, "last year|year ago|years ago|months ago|in the past |in the past,|in the past.") &&
+         !has_any_of(sentence, "since|start|began|again|still|now|today|keeps|bought|built|in the past few");
+}
+
 // A link, PyTorch's nn/modules/container.py, the wheels of Kubernetes and NCCL, the graphics in a CPU's name or its
 // flag avx512_fp16, the Mac from which someone logs in, and what TensorFlow's allocator says when it has found another
 // way.
@@ -142,6 +150,7 @@ bool is_stated(const Line& line, std::size_t at, Sign sign) {
                         std::string_view(line.small).substr(at, sentence_reach)};
   if ((is_example(mention, sign) && !ends_program(line)) || is_look_alike(mention, sign)) return false;
   if (!can_be_denied(sign) || (is_symptom(sign) && ends_program(line))) return true;
+  if (is_symptom(sign) && is_long_past(mention)) return false;
   return !is_said_to_the_reader(mention, sign) && !follows_denial(mention, sign) &&
          !(is_setting(sign) && is_answered_with_no(mention)) && !(is_place(sign) && is_where_it_works(mention));
 }

@@ -53,9 +53,11 @@ class Case {
   [[nodiscard]] bool in_container() const { return has(Sign::container) || has(Sign::kubernetes); }
   /// Windows itself, and not WSL or a container on it.
   [[nodiscard]] bool on_windows() const { return has(Sign::windows) && !has(Sign::wsl) && !in_container(); }
-  /// And a program or a form says so. People also name the Windows from which they log in, or that they boot besides.
+  /// And a program or a form says so, or its author with no word of another system. People also name the Windows from
+  /// which they log in, or that they boot besides.
   [[nodiscard]] bool surely_on_windows() const {
-    return on_windows() && is_printed(Sign::windows) && !has(Sign::on_linux, in_run);
+    const bool is_authors = has(Sign::own_windows) && !has(Sign::remote) && !has(Sign::on_linux);
+    return on_windows() && (is_printed(Sign::windows) || is_authors) && !has(Sign::on_linux, in_run);
   }
   /// nvidia-smi has worked somewhere in the report.
   [[nodiscard]] bool driver_works() const { return driver_works_; }

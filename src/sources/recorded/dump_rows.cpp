@@ -330,6 +330,12 @@ std::string_view without_brackets(std::string_view text) {
 
 std::span<const Row> rows() { return dump_rows; }
 
+Reading<Value> from_number(double number, const Kind& kind) {
+  if (kind.type == Type::boolean) return number != 0;
+  if (number < kind.least || number > kind.most) return no_reading(Reason::implausible);
+  return kind.type == Type::real ? Value(number) : Value(static_cast<std::int64_t>(std::llround(number)));
+}
+
 Reading<Value> decode(std::string_view text, const Kind& kind, Form form) {
   text = trim(text);
   const std::string small = lower(without_brackets(text));

@@ -32,6 +32,9 @@ inline constexpr const char* drain_recommended_path = "gpu_reset_status/drain_an
 
 [[nodiscard]] Reading<Value> decode(std::string_view text, const Kind& kind, Form form = Form::plain);
 
+/// A number in the catalogue's unit, or 0 or 1 for a flag.
+[[nodiscard]] Reading<Value> from_number(double number, const Kind& kind);
+
 /// Decodes the text into the row's field. "N/A" does not replace a failure that another row has given.
 /// "GPU requires reset" in place of any value is also a recovery action.
 void store(Gpu& gpu, const Row& row, std::string_view text);

@@ -66,13 +66,8 @@ Remedy fix_for_symbol(const File& file, const File::Unresolved& needed, const In
           label_of(file)};
 }
 
-/// Long C++ names give up their parameters, which say little.
 std::string symbol_text(const File::Unresolved& needed) {
-  constexpr std::size_t longest = 100;
-  if (needed.symbol.empty()) return "version " + needed.version;
-  std::string text = binary::demangled(needed.symbol);
-  if (text.size() > longest) text = text.substr(0, std::min(text.find('(', 1), longest)) + "(...)";
-  return text;
+  return needed.symbol.empty() ? "version " + needed.version : binary::readable_symbol(needed.symbol);
 }
 
 std::string lack_text(const File& file, const File::Unresolved& needed) {

@@ -108,6 +108,20 @@ void add_unowned_memory(std::span<const Gpu> gpus, Paste& paste) {
   }
 }
 
+// The kernel's own line says more.
+void add_heard_xids(std::span<Gpu> gpus, Paste& paste) {
+  for (auto& [named, code, line] : paste.heard_xids) {
+    const Gpu* listed = find_same_gpu(gpus, named);
+    const std::string bus_id = (listed != nullptr ? *listed : named).get<"pci.bus_id">().value_or("");
+    Xid xid{.bus_id = bus_id, .code = code, .seconds_ago = std::nullopt, .heard = true, .line = std::move(line)};
+    const auto is_logged = [&](const Xid& known) {
+      return known.code == xid.code && (bus_id.empty() || known.bus_id == bus_id);
+    };
+    if (!paste.log) paste.log.emplace();
+    if (std::ranges::none_of(paste.log->xids, is_logged)) add_xid(paste.log->xids, xid);
+  }
+}
+
 }  // namespace
 
 Result<Machine> assemble(Paste paste, const FieldSet& wanted, const Lists& lists) {
@@ -130,11 +144,13 @@ Result<Machine> assemble(Paste paste, const FieldSet& wanted, const Lists& lists
   add_unowned_memory(gpus, paste);
   note_cut_list(gpus, paste);
   place_earlier(gpus, paste);
+  add_heard_xids(gpus, paste);
 
   Machine machine{.host = std::move(paste.host), .warnings = std::move(paste.warnings)};
   for (Gpu& gpu : gpus) machine.gpus.push_back(completed(std::move(gpu), wanted, lists));
-  if (paste.network) machine.network = std::make_shared<const Network>(std::move(*paste.network));
-  set_installation(machine, installation_shown(paste, machine.gpus));
+  auto installation = installation_shown(paste, machine.gpus);
+  machine.network = network_shown(paste);
+  set_installation(machine, std::move(installation));
   return machine;
 }
 

@@ -43,9 +43,16 @@ std::optional<std::int64_t> lines_kept(std::string_view pipeline) {
   return std::nullopt;
 }
 
+// Docker names a container's host by twelve hexadecimal digits, as in "root@3f2a1b4c5d6e:/#".
+bool has_prompt_of_container(std::string_view before) {
+  const std::string_view host = text_after(before, "@").value_or("");
+  return host.find_first_not_of("0123456789abcdef") == 12 && contains(": ", host[12]);
+}
+
 bool is_run_in_container_or_job(std::string_view before) {
-  return triage::has_any_of(before, "docker run |docker exec |podman run |podman exec |kubectl exec |srun ") &&
-         !triage::has_any_of(before, "gpus all|gpus=all|gpu=all");
+  return has_prompt_of_container(before) ||
+         (triage::has_any_of(before, "docker run |docker exec |podman run |podman exec |kubectl exec |srun ") &&
+          !triage::has_any_of(before, "gpus all|gpus=all|gpu=all"));
 }
 
 // The index that a container gives a GPU may be another card's on the host. The place still says as much.

@@ -4,12 +4,15 @@
 
 #include "base/text.hpp"
 #include "sources/recorded/dump.hpp"
+#include "sources/recorded/pasted/dcgm_sample.hpp"
 #include "sources/recorded/pasted/query_labels.hpp"
 #include "sources/recorded/pasted/words.hpp"
 
 namespace gpuscope::pasted {
 
-std::optional<HostLine> split_host_prefix(std::string_view line) {
+namespace {
+
+std::optional<HostLine> split_at_colon(std::string_view line) {
   constexpr std::size_t longest_prefix = 128;
   constexpr std::string_view labels[] = {"kernel", "dmesg",   "error",  "err",    "warning",    "warn",     "info",
                                          "debug",  "fatal",   "note",   "output", "log",        "logs",     "stdout",
@@ -23,6 +26,16 @@ std::optional<HostLine> split_host_prefix(std::string_view line) {
   const bool has_digit = word.find_first_of("0123456789") != std::string_view::npos;
   if ((!has_digit && lower(word) != word) || word.ends_with(".log") || word.ends_with(".txt")) return std::nullopt;
   return HostLine{word, line.substr(std::min(colon + 2, line.size()))};
+}
+
+}  // namespace
+
+std::optional<HostLine> split_host_prefix(std::string_view line) {
+  if (const auto prefixed = split_at_colon(line)) return prefixed;
+  const auto sample = DcgmSample::in(line);
+  const std::string_view host = sample ? sample->host() : "";
+  if (host.empty()) return std::nullopt;
+  return HostLine{host, line.substr(sample->name.data() - line.data())};
 }
 
 bool starts_a_hosts_output(std::string_view text) {
@@ -42,7 +55,13 @@ bool starts_a_hosts_output(std::string_view text) {
                                          "Failed to initialize NVML",
                                          "No devices were found",
                                          "Unable to determine the device handle",
-                                         "ssh: connect to host"};
+                                         "ssh: connect to host",
+                                         "CA '",
+                                         "Infiniband device '",
+                                         "hca_id:",
+                                         "DCGM_",
+                                         "# HELP DCGM_",
+                                         "#Entity"};
   // nvidia-smi indents by fours, and `grep -n` has no space after its colon.
   const bool follows_line_number = text.substr(0, 200).find_first_not_of(' ') % 4 == 3;
   text = trim(text.substr(0, 200));
@@ -57,6 +76,6 @@ bool starts_a_hosts_output(std::string_view text) {
          find_field(first_word(split(text.substr(comma + 2), ',').front()));
 }
 
-std::string host_named(std::string_view prefix) { return (parse_integer(prefix) ? "task" : "") + std::string(prefix); }
+std::string host_named(std::string_view prefix) { return (parse_integer(prefix) ? "task" : "") + printable(prefix); }
 
 }  // namespace gpuscope::pasted

@@ -9,8 +9,9 @@ namespace gpuscope::pasted {
 namespace {
 
 constexpr decltype(&message_reader) reader_makers[] = {
-    table_reader,   query_reader,      csv_reader,         dmon_reader,  topology_reader,       list_reader,
-    message_reader, kernel_log_reader, system_file_reader, lspci_reader, program_output_reader, unexplained_reader};
+    table_reader,          query_reader,      csv_reader,     dmon_reader,       dcgm_reader,        rdma_port_reader,
+    topology_reader,       list_reader,       message_reader, kernel_log_reader, system_file_reader, lspci_reader,
+    program_output_reader, unexplained_reader};
 
 // A table of 1,024 GPUs fits, even with its line ends lost.
 constexpr std::size_t longest_text_line = std::size_t{1} << 20;

@@ -80,9 +80,9 @@ std::shared_ptr<const Installation> installation_shown(Paste& paste, std::span<c
   std::vector<Card> cards = telling_cards(paste, gpus);
   const bool has_fault = paste.failure || !std::ranges::all_of(gpus, &Gpu::answers);
   if (!has_fault && !triage::makes_a_case(paste.clues)) paste.clues.clear();
-  const bool is_only_lspci = paste.network && !has_gpus;
+  const bool shows_network = !paste.ports.empty() || (paste.network && !has_gpus);
   if (!paste.failure && !paste.log && paste.clues.empty() && paste.unexplained.empty() && paste.unplaced.empty() &&
-      paste.earlier.empty() && cards.empty() && !is_only_lspci)
+      paste.earlier.empty() && cards.empty() && !shows_network)
     return nullptr;
   Installation installation{
       .module = paste.module, .nvml = paste.failure.value_or(Startup()), .log = std::move(paste.log)};

@@ -25,6 +25,8 @@ class LineReader {
 [[nodiscard]] std::unique_ptr<LineReader> query_reader(Paste& paste);
 [[nodiscard]] std::unique_ptr<LineReader> csv_reader(Paste& paste);
 [[nodiscard]] std::unique_ptr<LineReader> dmon_reader(Paste& paste);
+[[nodiscard]] std::unique_ptr<LineReader> dcgm_reader(Paste& paste);
+[[nodiscard]] std::unique_ptr<LineReader> rdma_port_reader(Paste& paste);
 [[nodiscard]] std::unique_ptr<LineReader> topology_reader(Paste& paste);
 [[nodiscard]] std::unique_ptr<LineReader> list_reader(Paste& paste);
 [[nodiscard]] std::unique_ptr<LineReader> message_reader(Paste& paste);

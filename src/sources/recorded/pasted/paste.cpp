@@ -166,6 +166,14 @@ void Paste::add_remark(Gpu remark) {
   }
 }
 
+void Paste::add_heard_xid(HeardXid xid) {
+  const auto is_the_same = [&](const HeardXid& known) {
+    return known.code == xid.code && (!has_identifier(xid.gpu) || is_same_gpu(known.gpu, xid.gpu));
+  };
+  if (heard_xids.size() < KernelLog::most_entries && std::ranges::none_of(heard_xids, is_the_same))
+    heard_xids.push_back(std::move(xid));
+}
+
 void Paste::add_unexplained(std::string_view line) { quote_once(unexplained, line); }
 
 void Paste::append(Paste later) {
@@ -191,6 +199,8 @@ void Paste::append(Paste later) {
   if (later.gpu_of_program) gpu_of_program = std::move(later.gpu_of_program);
   if (later.module) module = later.module;
   if (later.network) network = std::move(later.network);
+  for (NicPort& port : later.ports) add_port(std::move(port));
+  for (HeardXid& xid : later.heard_xids) add_heard_xid(std::move(xid));
   cards.merge(later.cards);
   if (passed_limit.empty()) passed_limit = std::move(later.passed_limit);
 }
@@ -225,7 +235,7 @@ void Paste::set_module_version(std::string_view line) {
 bool Paste::empty() const {
   return outputs.empty() && excerpts.empty() && unplaced.empty() && remarks.empty() && !failure &&
          (!log || log->empty()) && !triage::makes_a_case(clues) && unexplained.empty() && crashes.empty() &&
-         module_lines.empty() && !network && passed_limit.empty();
+         module_lines.empty() && !network && ports.empty() && heard_xids.empty() && passed_limit.empty();
 }
 
 }  // namespace gpuscope::pasted

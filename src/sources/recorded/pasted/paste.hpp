@@ -12,7 +12,7 @@
 namespace gpuscope::pasted {
 
 /// The outputs that list GPUs. Where two have the same field, the later one here is the more exact.
-enum class Output { procfs, topology, dmon, table, list, csv, query, xml };
+enum class Output { procfs, topology, dcgm, dmon, table, list, csv, query, xml };
 
 /// What names a GPU, the surest first.
 inline constexpr FieldId identifiers[] = {field("pci.bus_id"), field("uuid"), field("index")};
@@ -36,6 +36,13 @@ struct Paste {
     bool driver_known = false;
   };
 
+  /// The last Xid that DCGM has heard of from a GPU.
+  struct HeardXid {
+    Gpu gpu;
+    std::int64_t code = 0;
+    std::string line;
+  };
+
   /// Adds one run of a command. It updates the GPUs of earlier runs, or replaces them if it is of another machine.
   /// Their faults are kept in `earlier`.
   void add(Output output, std::vector<Gpu> gpus);
@@ -43,6 +50,9 @@ struct Paste {
   void add_excerpt(std::vector<Gpu> gpus);
   /// Adds a remark about one GPU, which is named by its index or its bus id.
   void add_remark(Gpu remark);
+  void add_heard_xid(HeardXid xid);
+  /// It replaces an earlier port of its name.
+  void add_port(NicPort port);
   /// From a line of the kernel module's that has its version among its words.
   void set_module_version(std::string_view line);
   /// A line that looks like an error or a reading, and was not understood.
@@ -81,8 +91,10 @@ struct Paste {
   std::optional<Version> module;
   std::map<std::string, PciCard> cards;  ///< By bus id
   std::vector<std::string> warnings;
+  std::vector<HeardXid> heard_xids;
   std::optional<Network> network;
-  std::string passed_limit;  ///< Such as "1024 GPUs"
+  std::vector<NicPort> ports;  ///< Those whose state is listed
+  std::string passed_limit;    ///< Such as "1024 GPUs"
 };
 
 /// Refuses the text, since it has more GPUs than any machine.
@@ -106,6 +118,8 @@ void overlay(Gpu& gpu, Gpu newer);
 [[nodiscard]] Result<Machine> assemble(Paste paste, const FieldSet& wanted, const Lists& lists);
 /// Null if there is nothing to say. It takes what it needs out of the paste.
 [[nodiscard]] std::shared_ptr<const Installation> installation_shown(Paste& paste, std::span<const Gpu> gpus);
+/// Null if the text shows nothing of it. It takes the ports out of the paste.
+[[nodiscard]] std::shared_ptr<const Network> network_shown(Paste& paste);
 /// The checks read the clocks event reasons one by one, and a CSV may have only their mask.
 void add_event_flags(Gpu& gpu);
 /// Works out what nvidia-smi leaves unsaid: the state, the capability, sums, and what MIG instances inherit.

@@ -61,7 +61,7 @@ class ProgramOutputReader : public LineReader {
   void keep_found(std::string_view line, bool facts_only) {
     for (Clue& clue : found_) {
       if (is_symptom(clue.sign) && facts_only) continue;
-      if (is_symptom(clue.sign)) clue.line = printable(trim(line).substr(0, longest_quoted_line));
+      if (is_symptom(clue.sign)) clue.line = as_quoted(line);
       paste_.line_is_explained |= triage::explains_line(clue.sign);
       triage::add_clue(paste_.clues, std::move(clue));
     }

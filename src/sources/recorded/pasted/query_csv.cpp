@@ -93,14 +93,6 @@ std::string with_plain_number(std::string_view cell, const Kind& kind, char sepa
   return number + std::string(unit);
 }
 
-// nvidia-smi's header has the units even with 'nounits'. gpuscope's own CSV has none, and is in bytes, W, MHz and so
-// on.
-void store_in_base_unit(Gpu& gpu, FieldId id, double number) {
-  const Kind& kind = describe(id).kind;
-  if (number < kind.least || number > kind.most) return gpu.set(id, no_reading(Reason::implausible));
-  gpu.set(id, kind.type == Type::real ? Value(number) : Value(static_cast<std::int64_t>(std::llround(number))));
-}
-
 class CsvReader : public LineReader {
  public:
   using LineReader::LineReader;
@@ -236,8 +228,9 @@ class CsvReader : public LineReader {
       cells_have_units_ |= text.ends_with(column.unit);
     }
     if (is_bare && !is_unambiguous(*parse_real(text), column, cell)) return;
+    // nvidia-smi's header has the units even with 'nounits'. gpuscope's own has none, and is in bytes, W and MHz.
     if (is_bare && column.unit.empty() && kind.unit != Unit::none)
-      return store_in_base_unit(gpu, *column.id, *parse_real(text));
+      return gpu.set(*column.id, dump::from_number(*parse_real(text), kind));
     dump::store(gpu, *column.id, is_bare ? text + column.unit : text);
   }
 

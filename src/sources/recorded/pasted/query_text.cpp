@@ -8,6 +8,7 @@
 #include "model/products.hpp"
 #include "sources/recorded/dump_layout.hpp"
 #include "sources/recorded/dump_rows.hpp"
+#include "sources/recorded/pasted/faults.hpp"
 #include "sources/recorded/pasted/line_reader.hpp"
 #include "sources/recorded/pasted/query_excerpt.hpp"
 #include "sources/recorded/pasted/query_labels.hpp"
@@ -55,6 +56,7 @@ class QueryReader : public LineReader {
   using LineReader::LineReader;
 
   void read(std::string_view line) override {
+    if (is_cut_from_instance(line)) return;
     as_pasted_ = trim(line);
     const auto plain = as_plain_row(as_pasted_);
     line = without_line_number(trim(plain ? *plain : line));
@@ -72,6 +74,7 @@ class QueryReader : public LineReader {
   }
 
   void finish() override {
+    read_held_titles();
     end_gpu();
     end_list();
     under_headings_.clear();
@@ -84,6 +87,32 @@ class QueryReader : public LineReader {
     dump::Elements members;
     pugi::xml_node node;
   };
+
+  // A MIG instance has the start of its GPU's section on ECC, one level further in. A block of code is as far in, so
+  // the titles wait for the row that tells which it is.
+  bool is_cut_from_instance(std::string_view line) {
+    const auto is_instance = [](const Section& open) { return std::string_view(open.node.name()) == "mig_device"; };
+    if (std::ranges::any_of(open_, is_instance)) return false;
+    for (const std::string_view title : {"        ECC Errors", "            Volatile"}) {
+      if (!line.starts_with(title) || trim(line) != trim(title) || held_titles_.size() == 2) continue;
+      held_titles_.push_back(trim(title));
+      return true;
+    }
+    if (held_titles_.empty()) return false;
+    if (!line.starts_with("                SRAM Uncorrectable  ")) {
+      read_held_titles();
+      return false;
+    }
+    held_titles_.clear();
+    Gpu gpu;
+    dump::store(gpu, field("ecc.errors.uncorrected.volatile.sram"), text_after(line, " : ").value_or(""));
+    set_aside({&gpu, 1}, paste_);
+    return true;
+  }
+
+  void read_held_titles() {
+    for (const std::string_view title : std::exchange(held_titles_, {})) read_section_title(title);
+  }
 
   void start_output(std::string_view line) {
     finish();
@@ -274,6 +303,7 @@ class QueryReader : public LineReader {
   }
 
   std::string_view as_pasted_;  ///< The line that is being read
+  std::vector<std::string_view> held_titles_;
   std::vector<Gpu> gpus_;
   Gpu heading_;
   bool in_heading_ = false;

@@ -3,6 +3,7 @@
 #include "base/text.hpp"
 #include "sources/recorded/dump.hpp"
 #include "sources/recorded/dump_rows.hpp"
+#include "sources/recorded/pasted/command.hpp"
 #include "sources/recorded/pasted/line_reader.hpp"
 #include "sources/recorded/pasted/words.hpp"
 #include "sources/recorded/snapshot.hpp"
@@ -47,6 +48,7 @@ class TableReader : public LineReader {
 
   void read(std::string_view line) override {
     const auto first = line.find('|');
+    if (first == std::string_view::npos && contains(line, "nvidia-smi")) read_command(line);
     const auto last = line.rfind('|');
     if (first == std::string_view::npos) note_rule(line);
     if (first != std::string_view::npos && open_cell_) read_wrapped_cell(line.substr(0, first));
@@ -63,7 +65,7 @@ class TableReader : public LineReader {
 
   void finish() override {
     for (Gpu& gpu : gpus_) overlay(gpu, versions_);
-    paste_.add(Output::table, std::exchange(gpus_, {}));
+    paste_.add(Output::table, command_.named(std::exchange(gpus_, {}), paste_));
     next_ = Next::gpu;
     process_count_ = 0;
     past_process_heading_ = false;
@@ -71,6 +73,8 @@ class TableReader : public LineReader {
 
  private:
   enum class Next { gpu, ecc, sensors, memory, load, mig_mode, instance, process };
+
+  void read_command(std::string_view line) { is_next_confined_ = Command::in(line).value_or(Command()).is_confined; }
 
   // A mailer wraps at spaces, so it leaves a rule whole. A terminal wraps anywhere.
   void note_rule(std::string_view line) {
@@ -109,6 +113,7 @@ class TableReader : public LineReader {
 
   void read_banner(std::string_view cell) {
     finish();
+    command_.is_confined = std::exchange(is_next_confined_, false);
     versions_ = {};
     constexpr std::pair<std::string_view, FieldId> labels[] = {{"Driver Version:", field("driver_version")},
                                                                {"KMD Version:", field("driver_version")},
@@ -264,6 +269,8 @@ class TableReader : public LineReader {
 
   std::vector<Gpu> gpus_;
   Gpu versions_;
+  Command command_;  ///< Only where it ran, since the rows name their GPUs
+  bool is_next_confined_ = false;
   Next next_ = Next::gpu;
   std::string previous_cell_;  ///< If it started with an index
   Gpu* instance_ = nullptr;    ///< The one being read, while next_ is `instance`

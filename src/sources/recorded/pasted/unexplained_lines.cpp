@@ -87,13 +87,6 @@ std::optional<std::string> device_in_trouble(std::string_view line) {
   return leading_bus_id(message);
 }
 
-// A sample of dcgm-exporter, or the heading of `dcgmi dmon`. A query has a metric's name and no value.
-bool is_reading_of_dcgm(std::string_view line) {
-  if (line.starts_with("#Entity  ") || line.starts_with("# Entity  ")) return true;
-  const auto end = line.starts_with("DCGM_FI_") ? line.rfind("} ") : std::string_view::npos;
-  return end != std::string_view::npos && parse_real(first_word(line.substr(end + 1)));
-}
-
 bool reports_trouble(std::string_view line) {
   if (contains(line, "ssh") && has_any(line, silent_host_words)) return true;
   // A message says so early. Further on is prose, such as nvidia-smi's help.
@@ -119,9 +112,6 @@ class UnexplainedReader : public LineReader {
     read_service(line);
     if (reports_trouble(line) || is_failed_test_of_dcgm(line) || starts_frames(line)) {
       paste_.add_unexplained(line);
-    } else if (!has_dcgm_reading_ && is_reading_of_dcgm(line)) {
-      has_dcgm_reading_ = true;
-      paste_.add_unexplained(formatted("(DCGM's readings are not read) {}", line));
     } else if (is_unusual_for_a_module(line)) {
       quote_once(paste_.module_lines, line);
     } else if (has_any(line, last_words) || (line.ends_with(" FAILED") && contains(line, "Out of bounds"))) {
@@ -156,7 +146,6 @@ class UnexplainedReader : public LineReader {
   bool starts_frames(std::string_view line) { return is_frame_in_a_module(line) && !std::exchange(has_frame_, true); }
 
   bool follows_dcgm_ = false;
-  bool has_dcgm_reading_ = false;
   std::string service_;
   bool has_frame_ = false;
 };

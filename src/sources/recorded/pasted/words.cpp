@@ -43,10 +43,14 @@ std::optional<std::size_t> prefix_before(std::string_view text, std::string_view
   return words_of(prefix).size();
 }
 
+std::string as_quoted(std::string_view line) {
+  return printable(replaced(std::string(trim(line).substr(0, longest_quoted_line)), "\t", " "));
+}
+
 void quote_once(std::vector<std::string>& quoted, std::string_view line) {
   constexpr std::size_t most_quoted_lines = 20;
   if (quoted.size() >= most_quoted_lines) return;
-  std::string text = printable(trim(line).substr(0, longest_quoted_line));
+  std::string text = as_quoted(line);
   if (!contains(quoted, text)) quoted.push_back(std::move(text));
 }
 

@@ -24,6 +24,8 @@ namespace gpuscope::pasted {
   return {std::to_address(first.begin()), std::to_address(last.end())};
 }
 
+/// The line as a finding quotes it.
+[[nodiscard]] std::string as_quoted(std::string_view line);
 /// Adds a line to those that doctor quotes, unless it is there or they are already too many to read.
 void quote_once(std::vector<std::string>& quoted, std::string_view line);
 

@@ -1,0 +1,116 @@
+"""Simulated readings of DCGM, in the forms and units of dcgm-exporter's source and of dcgm_fields.h."""
+
+import pytest
+
+from harness import column, query
+from pastes import QUERY, doctor, lead
+
+UUID = "GPU-5c1f0a7e-92d4-b6e3-48aa-0d3b7c19e2f6"
+H100 = {"gpu": 0, "UUID": UUID, "modelName": "NVIDIA H100 80GB HBM3", "Hostname": "node1"}
+
+
+def series(name, value, **labels):
+    text = ",".join(f'{key}="{label}"' for key, label in (H100 | labels).items())
+    return f"# HELP DCGM_FI_{name} Errors that failed a GPU.\nDCGM_FI_{name}{{{text}}} {value}\n"
+
+
+def dmon(heading, *values):
+    return f"#Entity   TMPTR  {heading}\nID         C\n" + "".join(f"GPU 0     35     {value}\n" for value in values)
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "field", "expected"),
+    [
+        ("DEV_FB_USED", 1024, "memory.used", 1 << 30),
+        ("DEV_FB_USED_BYTES", 1 << 30, "memory.used", 1 << 30),
+        ("DEV_POWER_USAGE", "409.692000", "power.draw", 409.692),
+        ("DEV_TOTAL_ENERGY_CONSUMPTION", 319000, "energy", 319),
+        ("DEV_SM_CLOCK_HERTZ", "1.98e+09", "clocks.sm", 1980),
+        ("DEV_GPU_UTIL", 1, "utilization.gpu", 1),
+        ("DEV_GPU_UTIL_RATIO", 0.07, "utilization.gpu", 7),
+        ("DEV_GPU_UTIL_RATIO", 1, "utilization.gpu", None),
+        ("PROF_DRAM_ACTIVE", 0.5, "activity.dram", 50),
+        ("DEV_MEMORY_TEMP", 0, "temperature.memory", None),
+        ("DEV_GPU_TEMP", 2147483634, "temperature.gpu", None),
+    ],
+)
+def test_units(name, value, field, expected):
+    assert column(field, "--from=-", input=series(name, value)) == [expected]
+
+
+def test_the_parts_of_the_memory_add_up():
+    text = series("DEV_FB_USED", 2) + series("DEV_FB_FREE", 81226) + series("DEV_FB_RESERVED", 692)
+    assert column("memory.total", "--from=-", input=text) == [81920 << 20]
+
+
+FAULTS = [
+    ("DEV_ECC_DBE_VOL_TOTAL", "EDVTL", 0, 3, "ecc"),
+    ("DEV_ROW_REMAP_FAILURE", "RRF", 0, 1, "row-remap"),
+    ("DEV_CLOCK_THROTTLE_REASONS", "DVCCTR", 4, 0x88, "throttled"),
+    ("DEV_XID_ERRORS", "XIDER", 0, 79, "xid"),
+]
+
+
+@pytest.mark.parametrize("beside", ["", QUERY], ids=["alone", "beside a query"])
+@pytest.mark.parametrize("form", ["exporter", "dmon"])
+@pytest.mark.parametrize(("name", "heading", "healthy", "sick", "finding"), FAULTS)
+def test_a_fault_is_found_and_health_raises_no_alarm(name, heading, healthy, sick, finding, form, beside):
+    def text(*values):
+        return beside + (dmon(heading, *values) if form == "dmon" else "".join(series(name, each) for each in values))
+
+    for values in ([sick], [sick, healthy], [healthy, sick]):
+        assert [each["id"] for each in doctor(text(*values))["findings"]] == [finding]
+    report = doctor(text(healthy), 0 if beside else 4)
+    assert (report["findings"], report["unexplained"]) == ([], [])
+
+
+def test_an_xid_is_given_to_its_card_and_is_no_log():
+    report = doctor(QUERY + series("DEV_XID_ERRORS", 79, err_msg="GPU has fallen off the bus"), 1)
+    [finding] = report["findings"]
+    assert finding["message"].startswith("GPU 0 (00000000:00:06.0) logged Xid 79")
+    assert "kernel log" not in report["checked"]
+
+
+def test_an_xid_that_the_log_has_too_counts_once():
+    log = QUERY + "NVRM: Xid (PCI:0000:00:06): 79, pid=1\n"
+    assert doctor(log + series("DEV_XID_ERRORS", 79))["findings"] == doctor(log)["findings"]
+
+
+def test_a_count_of_xids_has_the_code_in_a_label():
+    count = 'DCGM_EXP_XID_ERRORS_COUNT{{gpu="0",xid="48"}} {}\n'
+    assert "Xid 48" in lead(QUERY + count.format(2))
+    assert doctor(QUERY + count.format(0), 0)["findings"] == []
+
+
+def test_the_hosts_of_a_query_make_a_fleet():
+    text = "".join(series("DEV_ROW_REMAP_FAILURE", int(n == 2), Hostname=f"n{n}", UUID=n) for n in (1, 2, 3))
+    assert [each["host"] for each in doctor(text, 1)["findings"] if each["id"] == "row-remap"] == ["n2"]
+
+
+def test_mig_instances_and_pods_repeat_their_gpu():
+    rows = [series("DEV_FB_USED", 10 * n, GPU_I_ID=n) + series("DEV_GPU_TEMP", 40, GPU_I_ID=n, pod=n) for n in (3, 5)]
+    [gpu] = query("memory.used,temperature.gpu", "--from=-", input="".join(rows))
+    assert (gpu["memory.used"], gpu["temperature.gpu"]) == (None, 40)
+
+
+def test_only_a_vgpu_needs_a_license():
+    assert doctor(series("DEV_VGPU_LICENSE_STATUS", 0))["findings"] == []
+    assert "unlicensed" in lead(series("DEV_VGPU_LICENSE_STATUS", 0, modelName="NVIDIA A10-24Q"))
+
+
+@pytest.mark.parametrize(
+    ("text", "is_quoted"),
+    [
+        (series("DEV_THERMAL_VIOLATION", 90000), True),
+        (series("DEV_OF_A_LATER_RELEASE", 1), True),
+        (series("DEV_NVLINK_REPLAY_ERROR_COUNT_TOTAL", 90000, nvlink=3), True),
+        (dmon("TVIOL", 90000), True),
+        (dmon("EDVTL  RRF", 0), True),
+        (series("DEV_THERMAL_VIOLATION", 0), False),
+        (series("DEV_POWER_VIOLATION", 90000), False),
+        (series("PROF_SM_OCCUPANCY", 0.4), False),
+        (dmon("SMACT", 0.4, "N/A"), False),
+    ],
+)
+def test_what_is_not_read_is_quoted_if_it_may_be_a_fault(text, is_quoted):
+    assert len(doctor(QUERY + text, 4 if is_quoted else 0)["unexplained"]) == is_quoted
