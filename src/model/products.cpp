@@ -123,6 +123,7 @@ std::optional<Capability> capability_by_name(std::string_view name) {
     const auto rest = std::string_view(words).substr(start);
     std::optional<Capability> possible;
     for (const Product& product : products) {
+      if (product.words.front() != rest.front()) continue;
       const Match match = match_words(rest, product.words);
       if (match == Match::no || (match == Match::so_far && !cut)) continue;
       if (possible && possible != product.capability) return std::nullopt;

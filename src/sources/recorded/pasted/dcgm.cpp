@@ -94,7 +94,7 @@ class DcgmReader : public LineReader {
     for (const auto& [labels, id] : texts) {
       if (const auto text = sample.label(labels); !text.empty()) dump::store(named, id, text);
     }
-    paste_.line_is_explained = true;
+    paste_.line_is_explained = paste_.line_is_sample = true;
     const std::string_view name = text_after(sample.name, "DCGM_FI_").value_or(sample.name);
     // A count of Xids has the code in a label.
     if (const auto code = parse_integer(sample.label("xid")); code && sample.value > 0)

@@ -87,6 +87,7 @@ struct Paste {
       device_lines;                      ///< The kernel's first trouble at each bus id, which counts if that is a GPU's
   std::vector<std::string> unexplained;  ///< Lines that report an error and were not understood
   bool line_is_explained = false;        ///< A reader has understood the error in the current line
+  bool line_is_sample = false;           ///< The current line is a row of readings, and nothing else
   std::optional<Gpu> gpu_of_program;     ///< That an error names. It counts only if no output names any
   std::optional<Version> module;
   std::map<std::string, PciCard> cards;  ///< By bus id

@@ -14,7 +14,9 @@ class ProgramOutputReader : public LineReader {
   using LineReader::LineReader;
 
   void read(std::string_view line) override {
-    if (trim(line).empty()) return;
+    // A log of readings names its GPUs in the first rows, and has no other clue.
+    constexpr std::size_t telling_samples = 64;
+    if (trim(line).empty() || (std::exchange(paste_.line_is_sample, false) && ++samples_ > telling_samples)) return;
     const triage::Line current = voices_.read(line);
     const bool was_explained = paste_.line_is_explained;
     found_.clear();
@@ -24,8 +26,9 @@ class ProgramOutputReader : public LineReader {
     constexpr std::size_t opening_lines = 200;
     const bool is_row =
         contains(line, " : ") || line.starts_with("    ") || trim(line).starts_with('|') || trim(line).starts_with('<');
-    prose_lines_ += is_row || words_of(line.substr(0, 80)).size() < 4 ? 0 : 1;
-    if (++lines_read_ > opening_lines && (is_row || prose_lines_ > opening_lines / 4))
+    constexpr std::size_t opening_prose = opening_lines / 4;
+    if (!is_row && prose_lines_ <= opening_prose && words_of(line.substr(0, 80)).size() >= 4) ++prose_lines_;
+    if (++lines_read_ > opening_lines && (is_row || prose_lines_ > opening_prose))
       std::erase_if(found_, [](const Clue& clue) {
         return is_complaint(clue.sign) || clue.sign == Sign::hang || clue.sign == Sign::crash ||
                (is_symptom(clue.sign) && clue.subject == triage::in_prose);
@@ -146,6 +149,7 @@ class ProgramOutputReader : public LineReader {
   std::vector<Clue> found_;
   std::size_t lines_read_ = 0;
   std::size_t prose_lines_ = 0;
+  std::size_t samples_ = 0;
   bool divides_by_gpus_ = false;
   std::string previous_;       ///< The end of the last line, if the next may go on from it
   std::string out_of_memory_;  ///< That message so far, while it may go on

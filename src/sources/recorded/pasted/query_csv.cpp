@@ -114,6 +114,7 @@ class CsvReader : public LineReader {
     if (text.find_first_not_of(",;\t \"") == std::string_view::npos || contains(line, "Unable to determine")) return;
     const auto cells = cells_of(text, separator_);
     if (read_row(cells)) {
+      paste_.line_is_sample = true;
       stray_lines_ = 0;
       awaits_first_row_ = false;
       has_rows_ = true;

@@ -36,15 +36,15 @@ class RdmaPortReader : public LineReader {
 
   void read(std::string_view line) override {
     if (start_card(line)) return;
-    const auto colon = line.find(':');
     if (card_.device.empty()) {
-      if (colon != std::string_view::npos) quote_cut_row(line);
+      if (contains(line, "tate:")) quote_cut_row(line);
     } else if (read_row(line)) {
       foreign_lines_ = 0;
     } else if (!trim(line).empty() && ++foreign_lines_ > most_foreign_lines) {
       finish();
     }
-    if (line.size() < 200 && (contains(line, "ibstat") || contains(line, "ibv_devinfo"))) lines_of_command_ = 64;
+    const bool is_command = contains(line, "ibstat") || contains(line, "ibv_devinfo");
+    lines_of_command_ = is_command ? 64 : std::max(lines_of_command_ - 1, 0);
   }
 
   void finish() override {
@@ -115,10 +115,8 @@ class RdmaPortReader : public LineReader {
   void quote_cut_row(std::string_view line) {
     const auto physical = text_after(line, "Physical state:");
     const auto state = lines_of_command_ > 0 ? text_after(line, "tate:") : text_after(line, "PORT_");
-    lines_of_command_ = std::max(lines_of_command_ - 1, 0);
     const std::string said = physical ? physical_port_state(*physical) : port_state(first_word(state.value_or("")));
-    const bool is_a_state = physical || lines_of_command_ > 0 || contains(line, "state:");
-    if (is_a_state && !said.empty() && said != "LinkUp" && said != "ACTIVE") paste_.add_unexplained(line);
+    if (!said.empty() && said != "LinkUp" && said != "ACTIVE") paste_.add_unexplained(line);
   }
 
   // `ibv_devinfo -v` has many rows that are not read.
