@@ -96,12 +96,19 @@ std::string how_to_clear(const Report& report, const Xid& xid, std::string_view 
 // The catalogue: an Xid 45 beside another is only the clean-up after that one.
 bool follows_another(const Xid& xid, std::span<const Xid> all) {
   return xid.code == clean_up_xid && std::ranges::any_of(all, [&](const Xid& other) {
-           return other.bus_id == xid.bus_id && find_xid_kind(other.code).response->severity != note;
+           return other.bus_id == xid.bus_id && other.index == xid.index &&
+                  find_xid_kind(other.code).response->severity != note;
          });
 }
 
+const Gpu* gpu_of(const Machine& machine, const Xid& xid) {
+  if (!xid.index) return gpu_at(machine, xid.bus_id);
+  const auto found = std::ranges::find(machine.gpus, *xid.index, &Gpu::get<"index">);
+  return found == machine.gpus.end() ? nullptr : &*found;
+}
+
 void check_xid(Report& report, const Xid& xid, std::span<const Xid> all) {
-  const Gpu* gpu = gpu_at(report.machine, xid.bus_id);
+  const Gpu* gpu = gpu_of(report.machine, xid);
   // The log is the host's, and tells of other jobs' GPUs too.
   if (report.has("gpus-withheld") && (gpu == nullptr || gpu->state() == State::no_permission)) return;
   if (follows_another(xid, all)) return;
@@ -117,7 +124,7 @@ void check_xid(Report& report, const Xid& xid, std::span<const Xid> all) {
   const bool names_program = due.severity == note && !xid.program.empty();
   const std::string program = names_program ? ", in " + in_quotes(xid.program) : "";
   const std::string when = xid.heard && report.machine.installation->pasted
-                               ? "as its last, which DCGM goes on showing after a reset"
+                               ? "by DCGM's account, perhaps before a reset"
                                : how_often(report.machine, xid.times, time_of(xid));
   Gpu unlisted;
   if (!xid.bus_id.empty()) unlisted.set(field("pci.bus_id"), xid.bus_id);

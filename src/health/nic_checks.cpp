@@ -150,7 +150,7 @@ void check_pasted_ports(Report& report, const Network& network) {
   if (down.empty() || report.has("nic-down")) return;
   const bool some_are_up = std::ranges::any_of(network.ports, &NicPort::is_active);
   report.add("nic-down", some_are_up ? note : warning,
-             some_are_up ? formatted("the RDMA ports that are down may never have had a cable: {}", join(down, ", "))
+             some_are_up ? formatted("these RDMA ports are not up, and may be spare: {}", join(down, ", "))
                          : "none of the RDMA ports is up: " + join(down, ", "),
              formatted("if one is meant to be used, {}", check_cable));
   report.spare_gpus();

@@ -13,6 +13,8 @@ constexpr XidResponse engine{Severity::note,
 constexpr XidResponse harmless{Severity::note, "nothing, unless it keeps coming"};
 constexpr XidResponse doubtful{Severity::warning,
                                "read 'sudo dmesg | grep Xid', and look the number up in NVIDIA's Xid catalogue"};
+constexpr XidResponse contained{
+    Severity::warning, "start the program that it struck again, and reset the GPU when its other jobs have ended"};
 constexpr XidResponse outdated{Severity::warning, "give the host and the guest drivers that belong together"};
 constexpr XidResponse hardware{
     Severity::error,
@@ -61,7 +63,7 @@ constexpr XidKind xid_table[] = {
     {88, 89, "video decoder exception", &engine},
     {92, 92, "high rate of single-bit ECC errors", &doubtful},
     {93, 93, "the InfoROM has been written more often than planned", &harmless},
-    {94, 94, "contained memory error", &doubtful},
+    {94, 94, "contained memory error", &contained},
     {95, 95, "uncontained memory error", &hardware},
     {96, 98, "video decoder exception", &engine},
     {99, 105, "JPEG decoder exception", &engine},

@@ -69,6 +69,7 @@ inline constexpr Row optional_rows[] = {
     {field("retired_pages.double_bit.count"), "DEV_RETIRED_DBE", "DEV_PAGE_RETIRED_DBE_TOTAL", "RPDBE"},
     {field("retired_pages.pending"), "DEV_RETIRED_PENDING", "DEV_PAGE_RETIRED_PENDING", "RPPEN"},
     {field("remapped_rows.pending"), "DEV_ROW_REMAP_PENDING", "", "RRP"},
+    {field("remapped_rows.histogram.none"), "DEV_BANKS_REMAP_ROWS_AVAIL_NONE", "DEV_BANK_REMAP_AVAIL_NONE", "RRAN"},
     {field("nvlink.errors.crc"), "DEV_NVLINK_CRC_FLIT_ERROR_COUNT_TOTAL", "DEV_NVLINK_CRC_FLIT_ERROR_TOTAL", "NFELT"},
     {field("nvlink.errors.replay"), "DEV_NVLINK_REPLAY_ERROR_COUNT_TOTAL", "DEV_NVLINK_REPLAY_ERROR_TOTAL", "NRELT"},
     {field("nvlink.errors.recovery"), "DEV_NVLINK_RECOVERY_ERROR_COUNT_TOTAL", "DEV_NVLINK_RECOVERY_ERROR_TOTAL",

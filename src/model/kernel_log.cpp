@@ -152,7 +152,8 @@ bool is_cleared_by(const Xid& xid, const KernelLog& log) {
 
 void add_xid(std::vector<Xid>& xids, const Xid& report) {
   const auto same = std::ranges::find_if(xids, [&](const Xid& seen) {
-    return seen.code == report.code && seen.fatal == report.fatal && seen.bus_id == report.bus_id;
+    return seen.code == report.code && seen.fatal == report.fatal && seen.bus_id == report.bus_id &&
+           seen.index == report.index;
   });
   if (same != xids.end()) {
     const Xid earlier = std::exchange(*same, report);

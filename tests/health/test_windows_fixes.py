@@ -58,7 +58,7 @@ def test_a_driver_that_does_not_start(installation, finding):
 
 
 @pytest.mark.parametrize(
-    "setting", ["OS: Windows 11", r"Over ssh: C:\Users\me> load /home/me/a.pt", "I am using Windows 11."]
+    "setting", ["OS: Windows 11", r"Over ssh: C:\Users\me> load /home/me/a.pt", "I am using Windows."]
 )
 @pytest.mark.parametrize(
     "error",
@@ -100,6 +100,7 @@ def test_a_bug_report(error, setting):
         "I switched from Windows 11 to Pop!_OS.",
         "I am on Windows 11, and the GPU is in our cluster.",
         "I use Windows 10 at home and Ubuntu here.",
+        "I am using Windows 11 and train on RunPod.",
         "I am not using Windows 11.",
         "I connect to the server with PuTTY on Windows 10.",
     ],

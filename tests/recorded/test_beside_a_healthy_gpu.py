@@ -107,6 +107,14 @@ TROUBLE = [
     "# Out of bounds values : 8 FAILED",
     "State=DRAIN Reason=gres/gpu count reported lower than configured (7 < 8)",
     "Display driver nvlddmkm stopped responding and has successfully recovered.",
+    "ibpanic: [4242] main: stat of IB device 'mlx5_8' failed: No such file or directory",
+    "nvcc fatal   : Value 'c++23' is not defined for option 'std'",
+    'scan.cu(12): error: identifier "__hfma2" is undefined',
+    "ops.cpp:3:10: fatal error: THC/THC.h: No such file or directory",
+    "[TRT] [E] 10: no implementation for node {ForeignNode[x]}",
+    "srun: error: Unable to allocate resources: Invalid generic resource (gres) specification",
+    " cuda : Depends: cuda-12-3 (>= 12.3.1) but it is not going to be installed",
+    "GPU 00000000:00:06.0 is currently in use by another process.",
 ]
 ROUTINE = [
     "[ 9.1] nvidia-nvlink: Nvlink Core is being initialized, major device number 234",
@@ -130,6 +138,7 @@ ROUTINE = [
     "DCGM_FI_DEV_SM_CLOCK,  gauge, SM clock frequency (in MHz).",
     'DCGM_FI_DEV_GPU_TEMP{gpu="0"} > 85',
     "# Entity recognition",
+    "ptxas info    : 0 bytes gmem",
 ]
 
 

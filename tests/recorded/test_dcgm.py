@@ -104,7 +104,13 @@ def test_only_a_vgpu_needs_a_license():
         (series("DEV_THERMAL_VIOLATION", 90000), True),
         (series("DEV_OF_A_LATER_RELEASE", 1), True),
         (series("DEV_NVLINK_REPLAY_ERROR_COUNT_TOTAL", 90000, nvlink=3), True),
+        (series("EXP_CLOCK_EVENTS_COUNT", 1, clock_event="hw_thermal"), True),
+        (series("DEV_FABRIC_MANAGER_STATUS", 4), True),
+        ('sum by (gpu) (DCGM_FI_DEV_ECC_DBE_VOL_TOTAL)\n{gpu="0"} 4\n', True),
+        ('"__name__": "DCGM_FI_DEV_ECC_DBE_VOL_TOTAL",\n', True),
         (dmon("TVIOL", 90000), True),
+        (series("EXP_CLOCK_EVENTS_COUNT", 1, clock_event="gpu_idle"), False),
+        (series("DEV_FABRIC_MANAGER_STATUS", 3), False),
         (dmon("EDVTL  RRF", 0), True),
         (series("DEV_THERMAL_VIOLATION", 0), False),
         (series("DEV_POWER_VIOLATION", 90000), False),
@@ -114,3 +120,39 @@ def test_only_a_vgpu_needs_a_license():
 )
 def test_what_is_not_read_is_quoted_if_it_may_be_a_fault(text, is_quoted):
     assert len(doctor(QUERY + text, 4 if is_quoted else 0)["unexplained"]) == is_quoted
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        'DCGM_FI_DEV_ECC_DBE_VOL_TOTAL{gpu="0", node="n1"}\nVALUE\n',
+        'DCGM_FI_DEV_ECC_DBE_VOL_TOTAL{gpu="0", node="n1"}\t0 @1743982065.253\nVALUE @1743982095.253\n',
+        '| DCGM_FI_DEV_ECC_DBE_VOL_TOTAL{gpu="0"} | VALUE |\n',
+        '{__name__="DCGM_FI_DEV_ECC_DBE_VOL_TOTAL", gpu="0"} VALUE\n',
+        'dcgm_fi_dev_ecc_dbe_vol_total{gpu="0"} VALUE\n',
+        '> dcgm_ecc_dbe_vol_total{gpu="0"} VALUE\n',
+    ],
+)
+def test_copies_from_prometheus(form):
+    assert lead(QUERY + form.replace("VALUE", "4")).startswith("error ecc: GPU 0 (00000000:00:06.0) has had 4")
+    assert doctor(QUERY + form.replace("VALUE", "0"), 0)["findings"] == []
+
+
+def test_a_number_below_a_whole_sample_is_none_of_its():
+    assert doctor(QUERY + series("DEV_ECC_DBE_VOL_TOTAL", 0) + "4\n", 0)["findings"] == []
+
+
+def test_an_xid_with_no_bus_id_is_given_to_its_index():
+    findings = doctor("#Entity XIDER\nGPU 0  0\nGPU 1  79\nGPU 2  79\n", 1)["findings"]
+    assert [finding["gpu"] for finding in findings] == [1, 2]
+
+
+def test_an_old_crash_of_some_program_displaces_no_cause():
+    error = "torch.OutOfMemoryError: CUDA out of memory.\n"
+    assert lead(series("DEV_XID_ERRORS", 43) + error) == lead(error)
+    assert "Xid 43" in lead(series("DEV_XID_ERRORS", 43))
+
+
+def test_a_report_beside_a_fleet_has_its_gpu():
+    fleet = series("DEV_GPU_TEMP", 40) + series("DEV_GPU_TEMP", 40, Hostname="node2", UUID=2)
+    assert "has no code for H100" in lead(fleet + "torch 1.12.1+cu113\nCUDA error: no kernel image is available\n")

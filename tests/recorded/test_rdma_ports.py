@@ -63,6 +63,9 @@ def alarms(text):
         ([NO_CABLE] * 2, [("nic-down", "none")]),
         ([UP, NO_CABLE], []),
         ([UP] * 8 + [NO_CABLE] * 2, []),
+        ([UP] * 10 + [NO_CABLE] * 2, []),
+        ([UP] * 15 + [NO_CABLE], [("nic-down", "mlx5_15")]),
+        ([UP] * 8 + [NO_MANAGER], [("nic-down", "mlx5_8")]),
         ([UP] * 8 + [SLOW] * 2, []),
         ([UP] * 2 + [UNUSED_FUNCTION] * 16, []),
     ],
@@ -78,8 +81,8 @@ def test_a_slow_port(form):
     assert "mlx5_7 runs at 200 Gb/s, and the ports like it at 400" in lead(listing([UP] * 7 + [SLOW], form))
 
 
-def test_a_port_that_may_have_no_cable_is_named():
-    assert lead(QUERY + listing([UP, NO_CABLE])).startswith("note nic-down: the RDMA ports that are down may never")
+def test_a_port_that_may_be_spare_is_named():
+    assert lead(QUERY + listing([UP, NO_CABLE])).startswith("note nic-down: these RDMA ports are not up")
 
 
 def test_ports_alone_say_nothing_of_the_gpus():

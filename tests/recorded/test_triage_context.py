@@ -377,6 +377,9 @@ def test_redaction_keeps_what_a_phrase_implies():
     [
         ("This card had an Xid 79 last year.", False),
         ("It fell off the bus two years ago, and was repaired.", False),
+        ("It had an Xid 79 last year. Now I get:", False),
+        ("It had an Xid 79 last year. Today it happened again.", True),
+        ("The Xid 79 from last year is back.", True),
         ("It has logged Xid 79 since last year.", True),
         ("I bought it a year ago and get Xid 79.", True),
         ("It was fine last year. I get Xid 79.", True),
@@ -385,3 +388,36 @@ def test_redaction_keeps_what_a_phrase_implies():
 def test_the_distant_past_displaces_no_cause(prose, leads):
     error = "RuntimeError: CUDA error: no kernel image is available for execution on the device"
     assert (lead(f"{prose}\n{error}") != lead(error)) == leads
+
+
+@pytest.mark.parametrize(
+    "error",
+    [
+        "RuntimeError: mat1 and mat2 shapes cannot be multiplied (32x10 and 20x5)",
+        "RuntimeError: element 0 of tensors does not require grad and does not have a grad_fn",
+        "OSError: my/model is not a local folder",
+        "requests.exceptions.HTTPError: 404",
+        "TypeError: unhashable",
+        "KeyError: 'x'\nDuring handling of the above exception\nray.exceptions.RayActorError: The actor is dead",
+    ],
+)
+def test_a_mistake_is_no_gpu_problem(error):
+    assert lead(error).startswith("note not-gpu")
+
+
+@pytest.mark.parametrize(
+    "error",
+    [
+        "RuntimeError: Expected is_sm80 || is_sm90 to be true, but got false.",
+        "RuntimeError: Unsupported conversion from f16 to f16",
+        "RuntimeError: \"addmm_impl_cpu_\" not implemented for 'Half'",
+        "IndexError: map::at",
+        "ValueError: sm_120 is not supported",
+        "tensorflow.python.framework.errors_impl.UnknownError: JIT compilation failed. [Op:Sqrt]",
+        "ConnectionResetError: [Errno 104] Connection reset by peer",
+        "MemoryError: pool exhausted\nDuring handling of the above exception\nKeyError: 'x'",
+    ],
+)
+def test_an_exception_that_shows_no_mistake_is_not_called_harmless(error):
+    report = doctor(error, 4)
+    assert (report["findings"], report["unexplained"][0]) == ([], error.splitlines()[0])

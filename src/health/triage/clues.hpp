@@ -36,6 +36,9 @@ inline constexpr std::string_view in_run = "run";
 /// The subject of a lack of host memory to which Slurm attests.
 inline constexpr std::string_view over_limit = "limit";
 
+/// The value of an `exception` that a GPU may have caused all the same.
+inline constexpr std::string_view in_doubt = "doubt";
+
 /// The value of a `reporter` whose own code is in a traceback.
 inline constexpr std::string_view in_traceback = "traceback";
 
@@ -90,8 +93,10 @@ struct ExceptionMark {
   bool ends_a_name;  ///< As in KeyError, and not as a word of its own
 };
 
-/// The last line of a Python traceback, if it has nothing to do with a GPU.
+/// The last line of a Python traceback, if it does not speak of a GPU.
 void read_exception(const Line& line, std::vector<Clue>& clues);
+/// The first exception, from which the others follow, shows a mistake in the program or its input.
+[[nodiscard]] bool began_with_a_mistake(std::span<const Clue> clues);
 
 [[nodiscard]] constexpr bool is_digit(char c) { return c >= '0' && c <= '9'; }
 [[nodiscard]] constexpr bool is_letter(char c) { return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z'); }

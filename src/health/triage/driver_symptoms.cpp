@@ -204,7 +204,8 @@ constexpr Symptom driver_symptom_table[] = {
    .cause = "NVIDIA's module is blacklisted, as prime-select, Bumblebee or envycontrol do when the integrated GPU is chosen",
    .fix = "run 'sudo prime-select nvidia', or delete the file that 'grep -r nvidia /etc/modprobe.d /lib/modprobe.d' shows, and reboot",
    .finding = "no-driver"},
-  {.sign = Sign::module_in_use, .phrases = "appears to already be loaded in your kernel|appears to be already loaded in your kernel|module nvidia*is in use",
+  {.sign = Sign::module_in_use, .phrases = "appears to already be loaded in your kernel|appears to be already loaded in your kernel|module nvidia*is in use|"
+                                            "you appear to be running an x server",
    .cause = "NVIDIA's module cannot be replaced while a display server or another program uses it",
    .fix = "run 'sudo systemctl isolate multi-user.target', stop what 'sudo fuser -v /dev/nvidia*' lists, and try again"},
   {.sign = Sign::gpu_unsupported, .phrases = "nvidia {} driver release|installed in this system is not supported by the$",

@@ -186,11 +186,13 @@ constexpr SettingPhrases settings[] = {
   {Sign::container, "docker|container|podman|lxc$|apptainer|singularity|unraid|truenas|frigate"},
   {Sign::kubernetes, "kubernetes|k8s$|k3s$|kubectl|kubelet|microk8s|daemonset|gpu-operator|gpu operator|pod$|pods$|rke2|openshift"},
   {Sign::wsl, "wsl$|wsl2|microsoft-standard|windows subsystem"},
-  {Sign::windows, "windows 1 => prose|windows server => prose|on windows => prose|win10 => prose|win11 => prose|microsoft windows|"
+  {Sign::windows, "windows 1 => prose|windows server => prose|on windows => prose|using windows => prose|running windows => prose|"
+                  "win10 => prose|win11 => prose|microsoft windows|"
                   "os: windows|win_amd64|winerror|wddm$|site-packages\\|users\\|python.exe"},
   {Sign::own_windows, "am on windows|i'm on windows|using windows|use windows|running windows|running on windows|my windows|"
                       "system is windows|system: windows|platform: windows|os is windows"},
-  {Sign::remote, "ssh$|putty|mobaxterm|remote|server$|cluster|cloud|colab|kaggle|instance$|virtual machine|vm$|boot$|switched|moved"},
+  {Sign::remote, "ssh$|putty|mobaxterm|remote|server$|cluster|cloud|colab|kaggle|instance$|virtual machine|vm$|boot$|switched|moved|"
+                 "node$|hpc$|dgx|jetson|runpod|vast.ai|aws$|ec2$|azure|gcp$|rent"},
   {Sign::on_linux, "linux$ => prose|ubuntu => prose|debian => prose|fedora => prose|/home/|/usr/lib|/opt/conda|"
                    "nvrm: => run|driver/library version mismatch => run|cannot open shared object => run|file \"/ => run"},
   {Sign::arm, "linux-aarch64|linux_aarch64|aarch64-linux|aarch64 gnu/linux|architecture: aarch64|gh200|gb200|gb300|gb10$|dgx spark"},
@@ -244,30 +246,5 @@ constexpr Grammar gpu_grammar{
 constexpr Grammar kernel_grammar{"3.# 4.# 5.# 6.# 7.# 8.# 9.#", read_kernel_release};
 
 std::span<const SettingPhrases> setting_phrases() { return settings; }
-
-ExceptionMark::ExceptionMark(const Line& line) {
-  const std::string_view text = std::string_view(line.text).substr(0, 400);
-  at = std::min(text.find("Error: "), text.find("Exception: "));
-  ends_a_name = at != std::string_view::npos && at > 0 && is_letter(text[at - 1]);
-}
-
-void read_exception(const Line& line, std::vector<Clue>& clues) {
-  const auto [end, ends_a_name] = ExceptionMark(line);
-  if (!ends_a_name) return;
-  const std::string_view text = line.text;
-  const auto colon = text.find(':', end);
-  const std::string_view type = text.substr(0, colon).substr(text.find_last_of(" .\"'`(", end) + 1);
-  const std::string_view message = std::string_view(line.small).substr(colon, 400);
-  if (has_any_of(lower(type), "cuda|xla|nvml|nvrtc|child|process|backend|accelerator|compil")) return;
-  if (has_any_of(message,
-                 "gpu|cuda|cudnn|cublas|nvidia|nvcc|nccl|device|driver|kernel|triton|tensorrt|symbol|dll|.so|vram|"
-                 "backend|_c'"))
-    return;
-  // These wrap whatever went wrong below them.
-  const bool is_catch_all =
-      type == "RuntimeError" || type == "AssertionError" || type == "OSError" || type == "ValueError";
-  if (is_catch_all && has_any_of(message, "fail|error|died|exit|terminated|engine|memory")) return;
-  add_clue(clues, {Sign::exception, printable(type)});
-}
 
 }  // namespace gpuscope::triage

@@ -113,7 +113,8 @@ constexpr Symptom memory_symptom_table[] = {
               "tried to allocate*(gpu |tried to allocate*. gpu |"
               "ran out of memory trying to allocate|allocation on device|unable to allocate cuda|failed to allocate memory for requested buffer|"
               "nvml_success == r internal assert|allocating memory for the dag|insufficient gpu memory|not enough gpu memory|"
-              "not enough vram|out of vram|out of gpu memory",
+              "not enough vram|out of vram|out of gpu memory|dst tensor is not initialized|"
+              "resourceexhaustederror: failed to allocate memory",
    .cause = "the GPU is out of memory: it asked for more than was free",
    .fix = "see with 'gpuscope ps' whether others share the GPU; otherwise use a smaller batch, context or model",
    .refine = explain_out_of_memory, .severity = Severity::note},

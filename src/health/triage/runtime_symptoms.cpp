@@ -225,7 +225,9 @@ MaybeExplanation explain_exception(const Case& report, const Clue& clue) {
     return other.sign == Sign::host_memory || other.sign == Sign::missing_host_tools ||
            (other.sign == Sign::port_in_use && !is_incidental(other));
   };
-  if (has_gpu_symptom(report) || report.has_unexplained_lines() || std::ranges::any_of(report.clues(), is_named))
+  const bool is_in_doubt = !began_with_a_mistake(report.clues());
+  if (has_gpu_symptom(report) || (report.has_unexplained_lines() && !is_in_doubt) ||
+      std::ranges::any_of(report.clues(), is_named))
     return std::nullopt;
   // A package with GPU code of its own fails in many ways when that code did not load. Its caller misses a name.
   const bool lacks_a_name = has_any_of(clue.subject, "AttributeError|NameError|ImportError");
@@ -239,6 +241,7 @@ MaybeExplanation explain_exception(const Case& report, const Clue& clue) {
                        "look further up in the log for a warning, and run 'gpuscope check --import' on the environment",
                        Severity::warning, "program-error"};
   }
+  if (is_in_doubt) return std::nullopt;
   return Explanation{
       formatted("this does not look like a GPU problem: {} does not come from the GPU, the driver or CUDA",
                 clue.subject.empty() ? "the error" : "the " + clue.subject),
@@ -249,7 +252,8 @@ MaybeExplanation explain_exception(const Case& report, const Clue& clue) {
 constexpr Symptom runtime_symptom_table[] = {
   {.sign = Sign::forked, .phrases = "cannot re-initialize cuda in forked",
    .cause = "it forked after starting CUDA", .fix = "start its children with multiprocessing's method 'spawn'"},
-  {.sign = Sign::invalid_ordinal, .phrases = "invalid device id$|deserialize object on cuda device*device_count() is|device >= 0 && device < num_gpus",
+  {.sign = Sign::invalid_ordinal, .phrases = "invalid device id$|deserialize object on cuda device*device_count() is|device >= 0 && device < num_gpus|"
+              "but your machine only has: [0|required gpus exceeds the total",
    .cause = "it asked for a GPU by a number that CUDA does not show it",
    .fix = "start no more processes than there are GPUs; CUDA numbers those of CUDA_VISIBLE_DEVICES from 0"},
   {.sign = Sign::device_busy, .phrases = "busy or unavailable",
@@ -262,7 +266,8 @@ constexpr Symptom runtime_symptom_table[] = {
    .cause = "this is a bug in the program or its data, not a GPU fault: a kernel's assertion failed, as with a label, token id or index out of range",
    .fix = "run it on the CPU or with CUDA_LAUNCH_BLOCKING=1, so that it stops at that operation", .severity = Severity::note},
   {.sign = Sign::device_mismatch,
-   .phrases = "expected all tensors to be on the same device|input type (torch.*should be the same|can't convert cuda:*to numpy",
+   .phrases = "expected all tensors to be on the same device|input type (torch.*should be the same|can't convert cuda:*to numpy|"
+              "cannot be accessed from triton (cpu tensor",
    .cause = "this is a bug in the program, not a GPU fault: it mixes tensors that are on different devices or of different types",
    .fix = "move them to one device with .to(device)", .severity = Severity::note, .finding = "not-gpu"},
   {.sign = Sign::launch_resources, .phrases = "out of resource: shared memory|uses too much shared data",
@@ -288,7 +293,8 @@ constexpr Symptom runtime_symptom_table[] = {
    .fix = "run it outside the sandbox to compare; 'gpuscope doctor' there says which device is refused", .severity = Severity::warning, .is_consequence = true},
   {.sign = Sign::symbol_not_found, .cause = "the driver lacks a function or kernel that the program asked for, as when the driver is too old or the build has no code for this GPU",
    .fix = look_there, .refine = explain_symbol_not_found, .severity = Severity::warning, .is_consequence = true},
-  {.sign = Sign::library_not_initialized, .phrases = "gpusolverdncreate*failed => CUSOLVER|dnn library initialization failed|failed to get convolution algorithm|dnn library is not found",
+  {.sign = Sign::library_not_initialized, .phrases = "gpusolverdncreate*failed => CUSOLVER|dnn library initialization failed|failed to get convolution algorithm|"
+              "dnn library is not found|blas*launch failed => CUBLAS|streamexecutor without blas support => CUBLAS",
    .refine = explain_library_start, .is_consequence = true},
   {.sign = Sign::library_failed, .phrases = "unable to find a valid cudnn algorithm|unable to find an engine to execute",
    .cause = "a call of cuBLAS or cuDNN failed, which names no cause: an earlier kernel's error, bad shapes or indices, too little memory, or a library from another CUDA",
@@ -315,7 +321,7 @@ constexpr Symptom runtime_symptom_table[] = {
               "cuda isn't available|cuda not available|cuda unavailable|no compatible gpus were discovered|no gpu detected|no gpus found|could not find cuda drivers|"
               "failed to infer device type|can't initialize nvml|only use cpu|only uses cpu|cuda disabled (no|"
               "falling back to cpu|falls back to cpu|runs on cpu instead|using cpu instead|cpu instead of gpu|cpu instead of the gpu|"
-              "no cuda runtime is found|"
+              "no cuda runtime is found|no supported gpu backend found|but your machine only has: []|"
               "num gpus available: 0|list_physical_devices*[]|devices: ['/cpu:0']|unable to initialize backend 'cuda'",
    .refine = explain_unavailable, .is_consequence = true},
   {.sign = Sign::smi_missing, .phrases = "nvidia-smi: command not found|nvidia-smi: not found|command 'nvidia-smi' not found|nvidia-smi\": executable file not found",

@@ -115,11 +115,14 @@ bool is_where_it_works(const Mention& mention) {
 }
 
 // "It had an Xid 79 last year". But "since last year" and "it began a year ago" go on until now.
-bool is_long_past(const Mention& mention) {
+bool is_long_past(const Mention& mention, Sign sign) {
+  if (sign != Sign::xid && sign != Sign::gpu_lost && sign != Sign::ecc_error) return false;
   const std::string sentence =
       formatted("{}{}", mention.sentence_before(), mention.after.substr(0, mention.after.find(". ")));
   return has_any_of(sentence, "last year|year ago|years ago|months ago|in the past |in the past,|in the past.") &&
-         !has_any_of(sentence, "since|start|began|again|still|now|today|keeps|bought|built|in the past few");
+         has_any_of(sentence, "had |saw |got |fell |was |logged ") &&
+         !has_any_of(sentence, "since|start|began|now|today|never|bought|built|in the past few") &&
+         !has_any_of(mention.after, "again|still|keeps|is back|came back|same");
 }
 
 // A link, PyTorch's nn/modules/container.py, the wheels of Kubernetes and NCCL, the graphics in a CPU's name or its
@@ -149,8 +152,8 @@ bool is_stated(const Line& line, std::size_t at, Sign sign) {
   const Mention mention{text_before(line.small, at, sentence_reach),
                         std::string_view(line.small).substr(at, sentence_reach)};
   if ((is_example(mention, sign) && !ends_program(line)) || is_look_alike(mention, sign)) return false;
+  if (is_long_past(mention, sign)) return false;
   if (!can_be_denied(sign) || (is_symptom(sign) && ends_program(line))) return true;
-  if (is_symptom(sign) && is_long_past(mention)) return false;
   return !is_said_to_the_reader(mention, sign) && !follows_denial(mention, sign) &&
          !(is_setting(sign) && is_answered_with_no(mention)) && !(is_place(sign) && is_where_it_works(mention));
 }

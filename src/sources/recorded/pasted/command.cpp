@@ -50,8 +50,8 @@ bool has_prompt_of_container(std::string_view before) {
 }
 
 bool is_run_in_container_or_job(std::string_view before) {
-  return has_prompt_of_container(before) ||
-         (triage::has_any_of(before, "docker run |docker exec |podman run |podman exec |kubectl exec |srun ") &&
+  return has_prompt_of_container(before) || (contains(before, "kubectl ") && contains(before, " exec ")) ||
+         (triage::has_any_of(before, "docker run |docker exec |podman run |podman exec |srun ") &&
           !triage::has_any_of(before, "gpus all|gpus=all|gpu=all"));
 }
 

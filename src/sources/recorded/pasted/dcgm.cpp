@@ -13,6 +13,13 @@
 namespace gpuscope::pasted {
 namespace {
 
+// What follows DCGM_FI_. Release 1 had "dcgm_gpu_temp" for DEV_GPU_TEMP.
+std::string field_name(std::string_view metric) {
+  const std::string name = upper(metric);
+  if (const auto rest = text_after(name, "DCGM_FI_")) return std::string(*rest);
+  return replaced(name, "DCGM_", "DEV_");
+}
+
 const dcgm::Row* find_dcgm_row(std::string_view name) {
   using Rows = std::span<const dcgm::Row>;
   for (const Rows rows : {Rows(dcgm::default_rows), Rows(dcgm::optional_rows)}) {
@@ -48,10 +55,11 @@ bool stands_for_no_reading(FieldId id, double value, const Gpu& gpu) {
 
 // Load, traffic, clocks and settings show no fault, and nor does time spent at the power cap. The headings are dmon's.
 bool may_show_trouble(std::string_view name) {
-  constexpr std::string_view of_trouble = "ERROR|FAIL|THERM|BRAKE|HEALTH|EVENTS_COUNT";
+  constexpr std::string_view of_trouble = "ERROR|FAIL|THERM|BRAKE|HEALTH|REASONS";
   constexpr std::string_view of_routine =
       "PROF_|UTIL|CLOCK|TEMP|POWER|ENERGY|BYTES|BANDWIDTH|THROUGHPUT|FB_|BAR1|VIOLATION|MODE|PSTATE|_INDEX|MINOR|"
-      "DEV_COUNT|ECC_CURRENT|CAPABILITY|SMACT|SMOCC|FP64A|FP32A|FP16A|TIMMA|THMMA|TDFMA|INTAC|NVLTX|NVLRX|NBWLT|TXTPT|"
+      "DEV_COUNT|ECC_CURRENT|ECC_PENDING|_AVAIL_|CAPABILITY|SMACT|SMOCC|FP64A|FP32A|FP16A|TIMMA|THMMA|TDFMA|INTAC|"
+      "NVLTX|NVLRX|NBWLT|TXTPT|"
       "RXTPT|PSTAT|PVIOL|FBUSP|VICLK";
   return triage::has_any_of(name, of_trouble) || !triage::has_any_of(name, of_routine);
 }
@@ -69,7 +77,11 @@ class DcgmReader : public LineReader {
   using LineReader::LineReader;
 
   void read(std::string_view line) override {
-    if (const auto sample = DcgmSample::in(line)) return read_series(*sample, line);
+    if (const auto sample = DcgmSample::in(line); sample && sample->value) return read_series(*sample, line);
+    if (!has_json_ && contains(line, "\"__name__\":") && contains(line, "\"DCGM_")) {
+      has_json_ = true;
+      paste_.add_unexplained("(DCGM's readings are not read from Prometheus's JSON)");
+    }
     if (contains(line, '#')) {
       paste_.line_is_explained |= contains(line, "# HELP ") || contains(line, "# TYPE ");
       if (read_headings(line)) return;
@@ -95,12 +107,14 @@ class DcgmReader : public LineReader {
       if (const auto text = sample.label(labels); !text.empty()) dump::store(named, id, text);
     }
     paste_.line_is_explained = paste_.line_is_sample = true;
-    const std::string_view name = text_after(sample.name, "DCGM_FI_").value_or(sample.name);
-    // A count of Xids has the code in a label.
-    if (const auto code = parse_integer(sample.label("xid")); code && sample.value > 0)
-      return add_xid(named, *code, line);
-    const bool is_of_a_gpu = has_identifier(named) && sample.label("nvlink|nvswitch").empty();
-    add(is_of_a_gpu ? &named : nullptr, name, sample.value, !sample.label("GPU_I_ID").empty(), line);
+    const Gpu* gpu = has_identifier(named) && sample.label("nvlink|nvswitch").empty() ? &named : nullptr;
+    // The counts of Xids and of clock events say in a label what they count.
+    if (const auto code = parse_real(sample.label("xid"))) return add_xid(gpu, sample.value > 0 ? *code : 0, line);
+    if (const auto event = sample.label("clock_event|throttle_reason"); !event.empty()) {
+      if (sample.value > 0 && triage::has_any_of(event, "thermal|hw_")) paste_.add_unexplained(line);
+      return;
+    }
+    add(gpu, field_name(sample.name), *sample.value, !sample.label("GPU_I_ID").empty(), line);
   }
 
   // "#Entity TMPTR EDVTL", and then a line of units.
@@ -135,16 +149,13 @@ class DcgmReader : public LineReader {
 
   // `named` is null if the reading is not of a whole GPU that we can name.
   void add(const Gpu* named, std::string_view name, double value, bool is_of_instance, std::string_view line) {
-    if (name == "DEV_XID_ERRORS" || name == "DEV_XID_ERROR" || name == "XIDER") {
-      if (named != nullptr) gpu_for(*named);
-      constexpr double last_code = 1000;
-      if (value > 0 && value < last_code) add_xid(named != nullptr ? *named : Gpu(), std::llround(value), line);
-      return;
-    }
+    if (name == "DEV_XID_ERRORS" || name == "DEV_XID_ERROR" || name == "XIDER") return add_xid(named, value, line);
     const dcgm::Row* row = find_dcgm_row(name);
     if (row == nullptr || named == nullptr) {
       const bool may_be_fault = row != nullptr ? can_be_fault(row->id) : may_show_trouble(name);
-      if (value != 0 && may_be_fault) paste_.add_unexplained(line);
+      constexpr double fabric_is_up = 3;
+      if (value != 0 && may_be_fault && (name != "DEV_FABRIC_MANAGER_STATUS" || value != fabric_is_up))
+        paste_.add_unexplained(line);
       return;
     }
     const auto number = converted(*row, name, value);
@@ -182,14 +193,18 @@ class DcgmReader : public LineReader {
     return nullptr;
   }
 
-  void add_xid(const Gpu& named, std::int64_t code, std::string_view line) {
-    paste_.add_heard_xid({named, code, as_quoted(line)});
+  void add_xid(const Gpu* named, double code, std::string_view line) {
+    constexpr double last_code = 1000;
+    if (named != nullptr) gpu_for(*named);
+    if (code > 0 && code < last_code)
+      paste_.add_heard_xid({named != nullptr ? *named : Gpu(), std::llround(code), as_quoted(line)});
   }
 
   static constexpr std::size_t longest_row = 4096;
 
   std::vector<Gpu> gpus_;
   std::vector<std::string> headings_;  ///< Of dmon's columns; empty outside its output
+  bool has_json_ = false;
 };
 
 }  // namespace

@@ -5,17 +5,28 @@
 #include "sources/recorded/pasted/words.hpp"
 
 namespace gpuscope::pasted {
+namespace {
+
+constexpr std::size_t longest_series = 8192;
+
+// Release 1 wrote its names in lower case, and some collectors do.
+bool is_name_of_dcgm(std::string_view name) { return name.starts_with("DCGM_") || name.starts_with("dcgm_"); }
+
+}  // namespace
 
 std::optional<DcgmSample> DcgmSample::in(std::string_view line) {
-  const auto start = line.find("DCGM_");
-  if (start == std::string_view::npos) return std::nullopt;
-  const std::string_view name = triage::leading_word(line.substr(start));
-  const std::string_view rest = line.substr(start + name.size());
-  const auto end = rest.rfind('}');
-  if (!rest.starts_with('{') || end == std::string_view::npos) return std::nullopt;
-  const auto value = parse_real(triage::leading_word(trim(rest.substr(end + 1)), ".+-"));
-  if (!value) return std::nullopt;
-  return DcgmSample{name, rest.substr(0, end), *value};
+  line = line.substr(0, longest_series);
+  const auto open = line.find('{');
+  const auto close = open == std::string_view::npos ? open : line.rfind('}');
+  if (close == std::string_view::npos || close < open) return std::nullopt;
+  const std::size_t start = line.substr(0, open).find_last_of(" \t>|`(") + 1;
+  std::string_view rest = line.substr(close + 1);
+  rest.remove_prefix(std::min(rest.find_first_not_of(" \t|`"), rest.size()));
+  DcgmSample sample{line.substr(start, close + 1 - start), line.substr(start, open - start),
+                    line.substr(open, close - open), parse_real(triage::leading_word(rest, ".+-"))};
+  if (sample.name.empty()) sample.name = sample.label("__name__");
+  const bool is_of_dcgm = sample.name.empty() ? !sample.label("gpu|UUID").empty() : is_name_of_dcgm(sample.name);
+  return is_of_dcgm ? std::optional(sample) : std::nullopt;
 }
 
 std::string_view DcgmSample::label(std::string_view names) const {
@@ -27,6 +38,18 @@ std::string_view DcgmSample::label(std::string_view names) const {
     }
   }
   return {};
+}
+
+std::string_view SeriesJoiner::joined(std::string_view line) {
+  if (!series_.empty()) {
+    if (trim(line).empty()) return line;
+    if (parse_real(trim(line.substr(0, line.find(" @"))))) return joined_ = formatted("{} {}", series_, line);
+  }
+  const auto sample = DcgmSample::in(line);
+  // Only a range of samples, each with its time, goes on below one that has a value.
+  const bool may_go_on = sample && (sample->value ? contains(line, " @") : trim(line).ends_with('}'));
+  series_ = may_go_on ? sample->series : "";
+  return line;
 }
 
 }  // namespace gpuscope::pasted

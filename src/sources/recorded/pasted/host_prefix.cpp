@@ -33,9 +33,9 @@ std::optional<HostLine> split_at_colon(std::string_view line) {
 std::optional<HostLine> split_host_prefix(std::string_view line) {
   if (const auto prefixed = split_at_colon(line)) return prefixed;
   const auto sample = DcgmSample::in(line);
-  const std::string_view host = sample ? sample->host() : "";
+  const std::string_view host = sample && sample->value ? sample->host() : "";
   if (host.empty()) return std::nullopt;
-  return HostLine{host, line.substr(sample->name.data() - line.data())};
+  return HostLine{host, line.substr(sample->series.data() - line.data())};
 }
 
 bool starts_a_hosts_output(std::string_view text) {
@@ -59,9 +59,10 @@ bool starts_a_hosts_output(std::string_view text) {
                                          "CA '",
                                          "Infiniband device '",
                                          "hca_id:",
-                                         "DCGM_",
+
                                          "# HELP DCGM_",
                                          "#Entity"};
+  if (DcgmSample::in(text)) return true;
   // nvidia-smi indents by fours, and `grep -n` has no space after its colon.
   const bool follows_line_number = text.substr(0, 200).find_first_not_of(' ') % 4 == 3;
   text = trim(text.substr(0, 200));

@@ -31,7 +31,7 @@ void add_unexplained_kernel_lines(Paste& paste, std::span<const Gpu> gpus) {
 // A crash is explained by the error before it. A Python exception is explained as no GPU problem only if nothing else
 // is in doubt.
 void add_unexplained_crashes(Paste& paste) {
-  if (has_cause(paste) || (paste.unexplained.empty() && contains(paste.clues, Sign::exception, &Clue::sign))) return;
+  if (has_cause(paste) || (paste.unexplained.empty() && triage::began_with_a_mistake(paste.clues))) return;
   for (const std::string& line : paste.crashes) paste.add_unexplained(line);
 }
 

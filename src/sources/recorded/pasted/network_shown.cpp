@@ -9,8 +9,11 @@ auto is_port_like(const NicPort& port) {
   return [&](const NicPort& other) { return other.device == port.device && other.port == port.port; };
 }
 
-// These lists name only the chip, which the cards for storage often share. The GPUs' ports come in fours, so a whole
-// set of those at the top speed leaves the others out, unless they were up before.
+// The GPUs have 4, 8 or 16 ports, and storage may add one or two.
+bool holds_a_whole_set(int ports) { return ports == 4 || (ports >= 8 && ports % 8 <= 2); }
+
+// These lists name only the chip, which the cards for storage often share. So a whole set of ports at the top speed
+// leaves the others out, unless they were up before.
 void set_spare_ports_apart(std::vector<NicPort>& ports) {
   std::map<std::string, std::map<std::int64_t, int>> active_by_speed;
   const auto kind_of = [](const NicPort& port) { return port.model + port.link_layer; };
@@ -19,8 +22,9 @@ void set_spare_ports_apart(std::vector<NicPort>& ports) {
   }
   for (NicPort& port : ports) {
     const auto& speeds = active_by_speed[kind_of(port)];
-    if (speeds.empty() || speeds.rbegin()->second % 4 != 0) continue;
-    if (port.is_active() ? port.gigabits.value_or(0) < speeds.rbegin()->first : !port.has_carried_traffic)
+    if (speeds.empty() || !holds_a_whole_set(speeds.rbegin()->second)) continue;
+    const bool never_had_link = port.state == "DOWN" && !port.has_carried_traffic;
+    if (port.is_active() ? port.gigabits.value_or(0) < speeds.rbegin()->first : never_had_link)
       port.model += formatted(" ({})", port.label());
   }
 }

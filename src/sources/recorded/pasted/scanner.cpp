@@ -25,7 +25,7 @@ void Scanner::feed(std::string_view text) {
 
 void Scanner::read_line(std::string_view line) {
   ++line_number_;
-  decoder_.decode(line, [this](std::string_view decoded) { hand_to_its_host(decoded); });
+  decoder_.decode(line, [this](std::string_view decoded) { hand_to_its_host(series_.joined(decoded)); });
 }
 
 void Scanner::hand_to_its_host(std::string_view line) {
@@ -35,6 +35,9 @@ void Scanner::hand_to_its_host(std::string_view line) {
     too_many_hosts_ |= hosts_.size() == most_hosts;
     if (too_many_hosts_) return;
     host = hosts_.try_emplace(std::string(prefixed->prefix), wanted_, lists_).first;
+    // The text around a fleet's readings is judged alone, and needs their GPU's name.
+    if (const auto sample = DcgmSample::in(prefixed->text))
+      unnamed_.read_line(sample->label("modelName"), line_number_);
   }
   if (host == hosts_.end()) return unnamed_.read_line(line, line_number_);
   host->second.read_line(prefixed->text, line_number_);

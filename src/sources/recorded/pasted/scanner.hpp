@@ -1,5 +1,6 @@
 #pragma once
 
+#include "sources/recorded/pasted/dcgm_sample.hpp"
 #include "sources/recorded/pasted/host_text.hpp"
 #include "sources/recorded/pasted/saved_text.hpp"
 
@@ -25,6 +26,7 @@ class Scanner {
   FieldSet wanted_;
   Lists lists_;
   LineDecoder decoder_;
+  SeriesJoiner series_;
   HostText unnamed_{wanted_, lists_};  ///< The lines behind no host's name
   std::map<std::string, HostText, std::less<>> hosts_;
   std::string unfinished_line_;

@@ -1,5 +1,6 @@
 // Lines that report an error which no other reader has understood. With one of these, a text cannot pass for healthy.
 #include "base/text.hpp"
+#include "health/triage/clues.hpp"
 #include "sources/recorded/pasted/line_reader.hpp"
 #include "sources/recorded/pasted/words.hpp"
 #include "sources/recorded/snapshot.hpp"
@@ -20,6 +21,8 @@ constexpr std::string_view trouble_words[] = {
     "blocked for more than", "nknown symbol", "usercopy:", "containment event", "Link Down", "(rev ff)",
     // Slurm and Kubernetes
     "DRAIN", "reported lower", "marked unhealthy", "CrashLoopBackOff",
+    // TensorRT, apt, OpenCL and nvidia-smi's settings
+    "[E] ", "but it is not ", "_NOT_FOUND", "n use by another",
     // Xorg, Vulkan and Windows
     "encountered an error", " WAIT (", "_LOST", "_REMOVED", "Code 43"};
 // The kernel writes no manuals.
@@ -28,12 +31,13 @@ constexpr std::string_view kernel_trouble_words[] = {
 constexpr std::string_view gpu_words[] = {
     "gpu", "cuda", "cuinit", "nvidia", "nvrm", "nvml", "nvlink", "nvswitch", "nvenc", "nccl", "cudnn", "cublas", "dcgm",
     "gsp", "fabric", "pcie", "aer:", "xid", "nvcc", "tensorrt", "triton", "optix", "ibv_", "nvlddmkm", "vk_error",
-    "dxgi_error", "host engine", "device plugin"};
+    "dxgi_error", "host engine", "device plugin", ".cu(", ".cu:", ".cuh", "ptxas", "[trt]", "(gres)", " cl_"};
 // What a program says when it dies, whatever it was doing, and the verdicts on a GPU that do not name one: those of the
 // CUDA samples, gpu-burn, Windows and the firmware.
 constexpr std::string_view last_words[] = {
     "Traceback (most recent", "Segmentation fault", "core dumped", "Error: ", "Exception: ", "ERROR: ", "FATAL: ",
-    "Result = FAIL", "Verification error", "(DIED!)", "(WARNING!)", "(Code 43)", "vendor_id: 0x10de"};
+    "Result = FAIL", "Verification error", "(DIED!)", "(WARNING!)", "(Code 43)", "vendor_id: 0x10de",
+    "fatal error: ", "srun: error", "sbatch: error", "ibpanic: "};
 // clang-format on
 // pdsh's and clush's words for a host that gave no answer, which would otherwise just be absent.
 constexpr std::string_view silent_host_words[] = {"ssh: connect to host", "ssh exited with exit code",
@@ -93,8 +97,12 @@ bool reports_trouble(std::string_view line) {
   line = line.substr(0, 200);
   // The library in which a program crashed counts, and not the name of its host.
   if (const auto at = line.find("segfault at "); at != std::string_view::npos) line.remove_prefix(at);
-  // In 'nvidia-smi -q' the labels name errors, and the values are readings.
-  if (const auto value = text_after(line, " : "); value && !contains(line, "NVRM")) line = *value;
+  // In 'nvidia-smi -q' the labels name errors, and the values are readings. CUDA's compilers pad their words alike.
+  if (const auto value = text_after(line, " : "); value && !contains(line, "NVRM")) {
+    if (triage::has_any_of(line, "nvcc fatal |nvcc error |ptxas fatal |ptxas error |nvlink fatal |nvlink error "))
+      return true;
+    line = *value;
+  }
   const std::string small = lower(line);
   if (!has_any(small, gpu_words) || has_any(line, routine_words)) return false;
   // The name of PyTorch's setting for NCCL is no error.

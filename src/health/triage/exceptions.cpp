@@ -1,0 +1,70 @@
+// Whether the last line of a Python traceback shows that the GPU is not to blame. That takes evidence: frameworks raise
+// their GPU's failures under general names, and often with no word of it.
+#include "base/text.hpp"
+#include "health/triage/clues.hpp"
+
+namespace gpuscope::triage {
+namespace {
+
+// clang-format off
+// Python and its libraries raise these for a mistake in a program or its input.
+constexpr std::string_view types_of_mistakes[] = {
+    "AttributeError", "FileExistsError", "FileNotFoundError", "ImportError", "IndentationError", "IndexError",
+    "IsADirectoryError", "JSONDecodeError", "KeyError", "ModuleNotFoundError", "NameError", "NotADirectoryError",
+    "OverflowError", "PermissionError", "PicklingError", "RecursionError", "SyntaxError", "TypeError",
+    "UnboundLocalError", "UnicodeDecodeError", "UnicodeEncodeError", "UnpicklingError", "ValueError",
+    "ZeroDivisionError"};
+// In the type, or starting a word of the message, of any other: shapes and types, autograd, checkpoints,
+// settings, files and downloads.
+constexpr std::string_view words_of_mistakes =
+    "shape|size |sizes|dimension|dtype|scalar type|type |indices|index |out of range|out of bounds|grad|backward|"
+    "state_dict|key|weight|checkpoint|pickl|numpy|config|valid|parse|decod|token|dataset|column|image|"
+    "version|module|package|file|director|folder|path|disk|header|zip|http|url|ssl|repo |repositor|download|authent|authoriz|permission|"
+    "event loop|thread|context has already|bootstrapping";
+constexpr std::string_view words_of_gpus =
+    "gpu|cuda|cudnn|cublas|nvidia|nvcc|nccl|device|driver|kernel|triton|tensorrt|symbol|dll|.so|vram|backend|_c'";
+// What a program says of its GPU, or of running without one, in other words. "::" is of a C++ library.
+constexpr std::string_view hints_of_gpus =
+    "blas|dnn|gemm|ptx|jit |sm_| sm7| sm8| sm9|capability|turing|ampere|hopper|blackwell|fp8|float8|"
+    "_cpu|on the cpu|allocat|nvshmem|::";
+// clang-format on
+
+bool shows_a_mistake(std::string_view type, std::string_view message) {
+  if (has_any_of(message, hints_of_gpus)) return false;
+  if (contains(types_of_mistakes, type) || has_any_of(lower(type), words_of_mistakes)) return true;
+  for (std::size_t at = 1; at < message.size(); ++at) {
+    if (!is_letter(message[at - 1]) && starts_with_any_of(message.substr(at), words_of_mistakes)) return true;
+  }
+  return false;
+}
+
+}  // namespace
+
+ExceptionMark::ExceptionMark(const Line& line) {
+  const std::string_view text = std::string_view(line.text).substr(0, 400);
+  at = std::min(text.find("Error: "), text.find("Exception: "));
+  ends_a_name = at != std::string_view::npos && at > 0 && is_letter(text[at - 1]);
+}
+
+void read_exception(const Line& line, std::vector<Clue>& clues) {
+  const auto [end, ends_a_name] = ExceptionMark(line);
+  if (!ends_a_name) return;
+  const std::string_view text = line.text;
+  const auto colon = text.find(':', end);
+  const std::string_view type = text.substr(0, colon).substr(text.find_last_of(" .\"'`(", end) + 1);
+  const std::string_view message = std::string_view(line.small).substr(colon, 400);
+  if (has_any_of(lower(type), "cuda|xla|nvml|nvrtc|child|process|backend|accelerator|compil")) return;
+  if (has_any_of(message, words_of_gpus)) return;
+  // These wrap whatever went wrong below them.
+  const bool is_catch_all =
+      type == "RuntimeError" || type == "AssertionError" || type == "OSError" || type == "ValueError";
+  if (is_catch_all && has_any_of(message, "fail|error|died|exit|terminated|engine|memory")) return;
+  add_clue(clues, {Sign::exception, printable(type), std::string(shows_a_mistake(type, message) ? "" : in_doubt)});
+}
+
+bool began_with_a_mistake(std::span<const Clue> clues) {
+  const auto first = std::ranges::find(clues, Sign::exception, &Clue::sign);
+  return first != clues.end() && first->value.empty();
+}
+
+}  // namespace gpuscope::triage
