@@ -421,3 +421,18 @@ def test_a_mistake_is_no_gpu_problem(error):
 def test_an_exception_that_shows_no_mistake_is_not_called_harmless(error):
     report = doctor(error, 4)
     assert (report["findings"], report["unexplained"][0]) == ([], error.splitlines()[0])
+
+
+@pytest.mark.parametrize(
+    ("prose", "leads"),
+    [
+        ('I solved the "no kernel image" error by installing another build. Now:', False),
+        ('It said "no kernel image", which I fixed.', False),
+        ("This is not the same as #123 (CUDA driver version is insufficient).", False),
+        ('I fixed the import, but get "no kernel image".', True),
+        ('I fixed the "no kernel image" error, and it came back.', True),
+        ('I have not solved "no kernel image".', True),
+    ],
+)
+def test_an_error_that_is_solved_displaces_no_cause(prose, leads):
+    assert (lead(f"{prose}\n{ILLEGAL}") != lead(ILLEGAL)) == leads

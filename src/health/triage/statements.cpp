@@ -125,6 +125,19 @@ bool is_long_past(const Mention& mention, Sign sign) {
          !has_any_of(mention.after, "again|still|keeps|is back|came back|same");
 }
 
+// "I solved the error ...", "..., which I fixed" or "this is not the same as ...". What follows a turn is another
+// matter.
+bool is_solved_or_anothers(const Mention& mention) {
+  const std::string_view before = mention.sentence_before();
+  const std::string_view after = mention.after.substr(0, mention.after.find(". "));
+  if (has_any_of(before, " but |now | then | and | by |, |; |: ") ||
+      has_any_of(mention.after, "again|still|is back|came back|comes back"))
+    return false;
+  return starts_with_any_of(before,
+                            "i solved |i fixed |i resolved |i got rid of |i no longer get |this is not the same as ") ||
+         has_any_of(after, "which i fixed|which i solved|which i resolved");
+}
+
 // A link, PyTorch's nn/modules/container.py, the wheels of Kubernetes and NCCL, the graphics in a CPU's name or its
 // flag avx512_fp16, the Mac from which someone logs in, and what TensorFlow's allocator says when it has found another
 // way.
@@ -152,7 +165,7 @@ bool is_stated(const Line& line, std::size_t at, Sign sign) {
   const Mention mention{text_before(line.small, at, sentence_reach),
                         std::string_view(line.small).substr(at, sentence_reach)};
   if ((is_example(mention, sign) && !ends_program(line)) || is_look_alike(mention, sign)) return false;
-  if (is_long_past(mention, sign)) return false;
+  if (is_long_past(mention, sign) || (is_symptom(sign) && is_solved_or_anothers(mention))) return false;
   if (!can_be_denied(sign) || (is_symptom(sign) && ends_program(line))) return true;
   return !is_said_to_the_reader(mention, sign) && !follows_denial(mention, sign) &&
          !(is_setting(sign) && is_answered_with_no(mention)) && !(is_place(sign) && is_where_it_works(mention));
