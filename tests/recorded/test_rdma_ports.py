@@ -126,3 +126,9 @@ def test_topo_has_the_state_beside_the_paths():
     assert "mlx5_0" in nic.values()
     assert 400 in nic.values()
     assert "pix" in str(nic)
+
+
+@pytest.mark.parametrize("form", [ibstat, ibstatus, ibv_devinfo])
+def test_lines_that_were_run_together(form):
+    assert "run together" in doctor(QUERY + " ".join(listing([UP, WENT_DOWN], form).split()), 4)["unexplained"][0]
+    assert doctor(QUERY + " ".join(listing([UP, UP], form).split()), 0)["unexplained"] == []

@@ -30,6 +30,7 @@ constexpr std::pair<std::string_view, std::string_view> lookalikes[] = {
     {"NVRM:",
      "it is a kernel log in which NVIDIA's driver reports no fault that gpuscope knows, and a log names no GPU model"},
     {"NVIDIA Corporation", "it mentions an NVIDIA card, but has none of nvidia-smi's output"},
+    {"DCGM_FI_", "it names metrics of DCGM, but has no whole series with its value"},
     {" [MiB]", "it has a header of nvidia-smi's CSV, but no whole row of a GPU under it"},
     {" MiB, ", "it may be the CSV of nvidia-smi, but has no header that names its fields"},
     {"&lt;nvidia_smi_log", "it is nvidia-smi's XML, escaped for a web page"},

@@ -55,6 +55,10 @@ bool stands_for_no_reading(FieldId id, double value, const Gpu& gpu) {
 
 // Load, traffic, clocks and settings show no fault, and nor does time spent at the power cap. The headings are dmon's.
 bool may_show_trouble(std::string_view name) {
+  if (const dcgm::Row* row = find_dcgm_row(name)) {
+    return describe(row->id).changes == Changes::errors || describe(row->id).section == Section::health ||
+           row->id == field("clocks_event_reasons.active");
+  }
   constexpr std::string_view of_trouble = "ERROR|FAIL|THERM|BRAKE|HEALTH|REASONS";
   constexpr std::string_view of_routine =
       "PROF_|UTIL|CLOCK|TEMP|POWER|ENERGY|BYTES|BANDWIDTH|THROUGHPUT|FB_|BAR1|VIOLATION|MODE|PSTATE|_INDEX|MINOR|"
@@ -77,11 +81,9 @@ class DcgmReader : public LineReader {
   using LineReader::LineReader;
 
   void read(std::string_view line) override {
-    if (const auto sample = DcgmSample::in(line); sample && sample->value) return read_series(*sample, line);
-    if (!has_json_ && contains(line, "\"__name__\":") && contains(line, "\"DCGM_")) {
-      has_json_ = true;
-      paste_.add_unexplained("(DCGM's readings are not read from Prometheus's JSON)");
-    }
+    const auto sample = DcgmSample::in(line);
+    if (sample && sample->value) return read_series(*sample, line);
+    if (const auto metric = line.find("DCGM_"); metric != std::string_view::npos) quote_unread(line, metric, sample);
     if (contains(line, '#')) {
       paste_.line_is_explained |= contains(line, "# HELP ") || contains(line, "# TYPE ");
       if (read_headings(line)) return;
@@ -117,11 +119,23 @@ class DcgmReader : public LineReader {
     add(gpu, field_name(sample.name), *sample.value, !sample.label("GPU_I_ID").empty(), line);
   }
 
+  // A query has a series with no value too, but names no card by its UUID.
+  void quote_unread(std::string_view line, std::size_t start, const std::optional<DcgmSample>& sample) {
+    const std::string_view metric = triage::leading_word(line.substr(start));
+    const bool is_json = contains(line, "\"__name__\":");
+    const bool is_cut = sample ? !sample->label("UUID").empty() : line.substr(start + metric.size()).starts_with('{');
+    if ((!is_json && !is_cut) || !may_show_trouble(field_name(metric))) return;
+    paste_.add_unexplained(formatted(
+        "({} {})", metric, is_json ? "is in Prometheus's JSON, which is not read" : "is wrapped, cut or has no value"));
+    paste_.line_is_explained = true;
+  }
+
   // "#Entity TMPTR EDVTL", and then a line of units.
   bool read_headings(std::string_view line) {
     const auto words = words_of(text_after(line, "#").value_or("").substr(0, longest_row));
     if (words.size() < 2 || words.front() != "Entity") return false;
     if (std::ranges::any_of(std::span(words).subspan(1), [](auto word) { return upper(word) != word; })) return false;
+    if (contains(words, "GPU")) paste_.add_unexplained("(the lines of 'dcgmi dmon' have been run together)");
     headings_.assign(words.begin() + 1, words.end());
     paste_.line_is_explained = true;
     return true;
@@ -152,9 +166,8 @@ class DcgmReader : public LineReader {
     if (name == "DEV_XID_ERRORS" || name == "DEV_XID_ERROR" || name == "XIDER") return add_xid(named, value, line);
     const dcgm::Row* row = find_dcgm_row(name);
     if (row == nullptr || named == nullptr) {
-      const bool may_be_fault = row != nullptr ? can_be_fault(row->id) : may_show_trouble(name);
       constexpr double fabric_is_up = 3;
-      if (value != 0 && may_be_fault && (name != "DEV_FABRIC_MANAGER_STATUS" || value != fabric_is_up))
+      if (value != 0 && may_show_trouble(name) && (name != "DEV_FABRIC_MANAGER_STATUS" || value != fabric_is_up))
         paste_.add_unexplained(line);
       return;
     }
@@ -170,11 +183,6 @@ class DcgmReader : public LineReader {
     }
     gpu->set(row->id, reading);
     if (row->id == field("clocks_event_reasons.active")) add_event_flags(*gpu);
-  }
-
-  static bool can_be_fault(FieldId id) {
-    return describe(id).changes == Changes::errors || describe(id).section == Section::health ||
-           id == field("clocks_event_reasons.active");
   }
 
   static Reading<Value> reading_of(FieldId id, double number) {
@@ -204,7 +212,6 @@ class DcgmReader : public LineReader {
 
   std::vector<Gpu> gpus_;
   std::vector<std::string> headings_;  ///< Of dmon's columns; empty outside its output
-  bool has_json_ = false;
 };
 
 }  // namespace

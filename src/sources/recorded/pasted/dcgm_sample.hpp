@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -19,17 +20,22 @@ struct DcgmSample {
   std::string_view name;    ///< Empty for the result of a query that has dropped it
   std::string_view labels;
   std::optional<double> value;  ///< A query or a rule has none
+  std::string_view rest;        ///< Of the line, after the value
 };
 
-/// A copy from Prometheus's page has a series' values on the lines below it.
-class SeriesJoiner {
+/// Gives each sample a line of its own. A copy from Prometheus's page has a series' values on the lines below it, and
+/// one from a web page may have lost its line ends.
+class SampleLines {
  public:
-  /// The line, or its series and the line if that is only a value. It lasts until the next call.
-  [[nodiscard]] std::string_view joined(std::string_view line);
+  using Take = std::function<void(std::string_view)>;
+
+  void read(std::string_view line, const Take& take);
+  /// Hands over a series that still waits for its value.
+  void flush(const Take& take);
 
  private:
   std::string series_;
-  std::string joined_;
+  bool has_value_ = false;
 };
 
 }  // namespace gpuscope::pasted

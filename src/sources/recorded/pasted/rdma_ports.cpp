@@ -1,5 +1,6 @@
 // The ports of InfiniBand and RoCE cards, as rdma-core's ibstat, ibstatus and ibv_devinfo list them.
 #include "base/text.hpp"
+#include "health/triage/clues.hpp"
 #include "sources/recorded/pasted/line_reader.hpp"
 #include "sources/recorded/pasted/words.hpp"
 
@@ -30,11 +31,20 @@ bool is_assigned_lid(std::string_view value) {
   return lid > 0 && lid < 0xFFFF;
 }
 
+bool is_run_together(std::string_view line) {
+  return contains(line, "tate:") && triage::has_any_of(line, "Link layer:|link_layer:");
+}
+
 class RdmaPortReader : public LineReader {
  public:
   using LineReader::LineReader;
 
   void read(std::string_view line) override {
+    if (is_run_together(line)) {
+      if (triage::has_any_of(line, "State: Down|State: Init|: DOWN|: INIT|PORT_DOWN|PORT_INIT"))
+        paste_.add_unexplained("(a list of RDMA ports has one that is not up, and its lines have been run together)");
+      return;
+    }
     if (start_card(line)) return;
     if (card_.device.empty()) {
       if (contains(line, "tate:")) quote_cut_row(line);

@@ -25,7 +25,7 @@ void Scanner::feed(std::string_view text) {
 
 void Scanner::read_line(std::string_view line) {
   ++line_number_;
-  decoder_.decode(line, [this](std::string_view decoded) { hand_to_its_host(series_.joined(decoded)); });
+  decoder_.decode(line, [this](std::string_view decoded) { samples_.read(decoded, to_its_host_); });
 }
 
 void Scanner::hand_to_its_host(std::string_view line) {
@@ -45,6 +45,7 @@ void Scanner::hand_to_its_host(std::string_view line) {
 
 std::vector<Result<Machine>> Scanner::finish() {
   if (!unfinished_line_.empty()) read_line(unfinished_line_);
+  samples_.flush(to_its_host_);
   if (too_many_hosts_) return {bad_input("it has more than the limit of {} hosts", most_hosts)};
   // With one host, the text around its lines is about that host too.
   if (hosts_.size() == 1) {

@@ -26,7 +26,8 @@ class Scanner {
   FieldSet wanted_;
   Lists lists_;
   LineDecoder decoder_;
-  SeriesJoiner series_;
+  SampleLines samples_;
+  SampleLines::Take to_its_host_ = [this](std::string_view line) { hand_to_its_host(line); };
   HostText unnamed_{wanted_, lists_};  ///< The lines behind no host's name
   std::map<std::string, HostText, std::less<>> hosts_;
   std::string unfinished_line_;
