@@ -436,3 +436,18 @@ def test_an_exception_that_shows_no_mistake_is_not_called_harmless(error):
 )
 def test_an_error_that_is_solved_displaces_no_cause(prose, leads):
     assert (lead(f"{prose}\n{ILLEGAL}") != lead(ILLEGAL)) == leads
+
+
+@pytest.mark.parametrize(
+    ("frame", "source", "is_harmless"),
+    [
+        ('"/v/site-packages/tensorrt/run.py", line 3, in load', "x = engine.run()", False),
+        ('"/src/setup.py", line 3, in get_cuda_version', "x = home + name", False),
+        ('"/src/setup.py", line 3, in version', 'x = home + "/bin/nvcc"', False),
+        ('"/envs/tf-gpu/site-packages/yaml/a.py", line 3, in load', "x = a + b", True),
+        ('"/mnt/gpu01/train.py", line 3, in step', "x = a.cuda() + b", True),
+    ],
+)
+def test_the_code_that_raised_an_exception_counts(frame, source, is_harmless):
+    text = f'File "a.py", line 1, in use_gpu\n  go()\nFile {frame}\n    {source}\n    ^^^\nTypeError: NoneType\n'
+    assert [finding["id"] for finding in doctor(text)["findings"]] == ["not-gpu"] * is_harmless

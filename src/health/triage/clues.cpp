@@ -72,12 +72,6 @@ bool matches(std::string_view pattern, const Line& line, std::size_t at, Clue& c
   return true;
 }
 
-bool is_frame(const Line& line) {
-  const std::string_view text = std::string_view(line.text).substr(0, 400);
-  return has_any_of(text, ".py\", line |.pyx\", line |.py in |.py:") && !contains(text, "Warning") &&
-         has_any_of(text, "File | in ");
-}
-
 /// As in "me@node7:~$ nvidia-smi".
 bool has_linux_prompt(const Line& line) {
   const std::string_view text = line.text;
@@ -192,6 +186,12 @@ Line::Line(std::string_view raw) {
   }
   text += ' ';
   small = lower(text);
+}
+
+bool is_frame(const Line& line) {
+  const std::string_view text = std::string_view(line.text).substr(0, 400);
+  return contains(text, ".py") && has_any_of(text, ".py\", line |.pyx\", line |.py in |.py:") &&
+         !contains(text, "Warning") && has_any_of(text, "File | in ");
 }
 
 void read_clues(const Line& line, std::vector<Clue>& clues) {

@@ -95,6 +95,18 @@ struct ExceptionMark {
 
 /// The last line of a Python traceback, if it does not speak of a GPU.
 void read_exception(const Line& line, std::vector<Clue>& clues);
+/// Of a Python traceback.
+[[nodiscard]] bool is_frame(const Line& line);
+/// An exception is in doubt if the code that raised it deals with GPUs.
+class LastFrame {
+ public:
+  /// Is shown each line, with the clues that were found in it.
+  void read(const Line& line, std::vector<Clue>& clues);
+
+ private:
+  bool is_of_gpus_ = false;
+  int lines_left_ = 0;  ///< In which its exception may come
+};
 /// The first exception, from which the others follow, shows a mistake in the program or its input.
 [[nodiscard]] bool began_with_a_mistake(std::span<const Clue> clues);
 

@@ -1,7 +1,7 @@
 // Whether the last line of a Python traceback shows that the GPU is not to blame. That takes evidence: frameworks raise
 // their GPU's failures under general names, and often with no word of it.
 #include "base/text.hpp"
-#include "health/triage/clues.hpp"
+#include "health/triage/symptom.hpp"
 
 namespace gpuscope::triage {
 namespace {
@@ -9,8 +9,8 @@ namespace {
 // clang-format off
 // Python and its libraries raise these for a mistake in a program or its input.
 constexpr std::string_view types_of_mistakes[] = {
-    "AttributeError", "FileExistsError", "FileNotFoundError", "ImportError", "IndentationError", "IndexError",
-    "IsADirectoryError", "JSONDecodeError", "KeyError", "ModuleNotFoundError", "NameError", "NotADirectoryError",
+    "AttributeError", "EOFError", "FileExistsError", "FileNotFoundError", "ImportError", "IndentationError",
+    "IndexError", "IsADirectoryError", "JSONDecodeError", "KeyError", "ModuleNotFoundError", "NameError", "NotADirectoryError",
     "OverflowError", "PermissionError", "PicklingError", "RecursionError", "SyntaxError", "TypeError",
     "UnboundLocalError", "UnicodeDecodeError", "UnicodeEncodeError", "UnpicklingError", "ValueError",
     "ZeroDivisionError"};
@@ -20,7 +20,7 @@ constexpr std::string_view words_of_mistakes =
     "shape|size |sizes|dimension|dtype|scalar type|type |indices|index |out of range|out of bounds|grad|backward|"
     "state_dict|key|weight|checkpoint|pickl|numpy|config|valid|parse|decod|token|dataset|column|image|"
     "version|module|package|file|director|folder|path|disk|header|zip|http|url|ssl|repo |repositor|download|authent|authoriz|permission|"
-    "event loop|thread|context has already|bootstrapping";
+    "network is|name resolution|event loop|thread|context has already|bootstrapping";
 constexpr std::string_view words_of_gpus =
     "gpu|cuda|cudnn|cublas|nvidia|nvcc|nccl|device|driver|kernel|triton|tensorrt|symbol|dll|.so|vram|backend|_c'";
 // What a program says of its GPU, or of running without one, in other words. "::" is of a C++ library.
@@ -60,6 +60,28 @@ void read_exception(const Line& line, std::vector<Clue>& clues) {
       type == "RuntimeError" || type == "AssertionError" || type == "OSError" || type == "ValueError";
   if (is_catch_all && has_any_of(message, "fail|error|died|exit|terminated|engine|memory")) return;
   add_clue(clues, {Sign::exception, printable(type), std::string(shows_a_mistake(type, message) ? "" : in_doubt)});
+}
+
+void LastFrame::read(const Line& line, std::vector<Clue>& clues) {
+  constexpr std::string_view nvidia_software = "cuda|cudnn|nvcc|nvidia|nvml|nccl|tensorrt";
+  constexpr int source_carets_and_exception = 3;
+  if (is_frame(line)) {
+    // The folders above a package or a script are its user's, as in envs/tf-gpu.
+    const std::string_view text = line.small;
+    const auto package = text.rfind("-packages");
+    const auto place = text.substr(package != std::string_view::npos ? package : text.find_last_of("/\\") + 1);
+    is_of_gpus_ = contains(place, "gpu") || has_any_of(place, nvidia_software);
+    lines_left_ = source_carets_and_exception;
+    return;
+  }
+  if (lines_left_ == 0) return;
+  const auto exception = std::ranges::find(clues, Sign::exception, &Clue::sign);
+  const bool is_source = lines_left_-- == source_carets_and_exception;
+  if (exception != clues.end()) {
+    if (is_of_gpus_ && !is_error_of_input(*exception)) exception->value = in_doubt;
+  } else if (is_source) {
+    is_of_gpus_ |= has_any_of(replaced(line.small, ".cuda(", ""), nvidia_software);  // Any line may move a tensor.
+  }
 }
 
 bool began_with_a_mistake(std::span<const Clue> clues) {

@@ -21,6 +21,7 @@ class ProgramOutputReader : public LineReader {
     const bool was_explained = paste_.line_is_explained;
     found_.clear();
     triage::read_clues(current, found_);
+    last_frame_.read(current, found_);
     // People describe their trouble at the top. Further down, in a long log, such words are chance. The rows of
     // nvidia-smi do not push them down.
     constexpr std::size_t opening_lines = 200;
@@ -146,6 +147,7 @@ class ProgramOutputReader : public LineReader {
   }
 
   triage::VoiceReader voices_;
+  triage::LastFrame last_frame_;
   std::vector<Clue> found_;
   std::size_t lines_read_ = 0;
   std::size_t prose_lines_ = 0;

@@ -122,7 +122,8 @@ class UnexplainedReader : public LineReader {
       paste_.add_unexplained(line);
     } else if (is_unusual_for_a_module(line)) {
       quote_once(paste_.module_lines, line);
-    } else if (has_any(line, last_words) || (line.ends_with(" FAILED") && contains(line, "Out of bounds"))) {
+    } else if (has_any(line, last_words) || line.ends_with("AssertionError") ||
+               (line.ends_with(" FAILED") && contains(line, "Out of bounds"))) {
       quote_once(paste_.crashes, line);
     } else if (const auto bus = device_in_trouble(line); bus && paste_.device_lines.size() < most_gpus) {
       paste_.device_lines.try_emplace(*bus, line.substr(0, longest_quoted_line));
