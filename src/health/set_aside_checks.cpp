@@ -36,12 +36,7 @@ bool has_earlier_gpus(const Report& report) {
   return report.machine.installation && !report.machine.installation->earlier.empty();
 }
 
-// People write x's or zeros over a UUID, and then every card has the same.
-bool has_real_uuid(const Gpu& gpu) {
-  const std::string digits = uuid_digits(gpu.get<"uuid">().value_or(""));
-  return digits.size() >= 8 && digits.find_first_not_of("0123456789abcdef") == std::string::npos &&
-         digits.find_first_not_of(digits.front()) != std::string::npos;
-}
+bool has_real_uuid(const Gpu& gpu) { return is_real_uuid(gpu.get<"uuid">().value_or("")); }
 
 // People paste a sick node and then a healthy one, or one node before and after a repair. Only the UUID tells which.
 void check_earlier(Report& report) {

@@ -21,7 +21,7 @@ struct Xid {
   bool heard = false;                           ///< It came as an event of NVML's, and not from the log
   std::string logged_at{};                      ///< The date that a pasted log gives the latest
   std::string line{};                           ///< The latest
-  std::optional<std::int64_t> index{};          ///< Of its GPU, if pasted text gives only that
+  std::optional<std::int64_t> index{};          ///< Of its GPU, if pasted text gives no bus id
 };
 
 /// The log's reports of one kind of trouble with a PCIe link or a network card.

@@ -20,6 +20,12 @@ std::string uuid_digits(std::string_view text) {
   return digits;
 }
 
+bool is_real_uuid(std::string_view text) {
+  const std::string digits = uuid_digits(text);
+  return digits.size() >= 8 && digits.find_first_not_of("0123456789abcdef") == std::string::npos &&
+         digits.find_first_not_of(digits.front()) != std::string::npos;
+}
+
 UuidBytes uuid_bytes(std::string_view text) {
   const std::string digits = uuid_digits(text);
   UuidBytes bytes{};

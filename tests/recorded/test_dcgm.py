@@ -2,7 +2,7 @@
 
 import pytest
 
-from harness import column, query
+from harness import column, gpuscope, query
 from pastes import QUERY, doctor, lead
 
 UUID = "GPU-5c1f0a7e-92d4-b6e3-48aa-0d3b7c19e2f6"
@@ -162,3 +162,13 @@ def test_an_old_crash_of_some_program_displaces_no_cause():
 def test_a_report_beside_a_fleet_has_its_gpu():
     fleet = series("DEV_GPU_TEMP", 40) + series("DEV_GPU_TEMP", 40, Hostname="node2", UUID=2)
     assert "has no code for H100" in lead(fleet + "torch 1.12.1+cu113\nCUDA error: no kernel image is available\n")
+
+
+def test_masked_uuids_do_not_join_two_gpus_and_a_snapshot_keeps_the_xids():
+    text = "".join(series("DEV_XID_ERRORS", 79 * gpu, gpu=gpu, UUID="GPU-xxxxxxxx") for gpu in (0, 1))
+    for recording in (text, gpuscope("snapshot", "--from=-", input=text, status=None).stdout):
+        assert [finding["gpu"] for finding in doctor(recording, 1)["findings"]] == [1]
+
+
+def test_prose_below_dmon_is_no_row():
+    assert doctor(QUERY + dmon("EDVTL", 0) + "GPU 0 is the one that I use\n", 0)["unexplained"] == []

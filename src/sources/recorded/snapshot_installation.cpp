@@ -49,7 +49,8 @@ constexpr auto xid_format = json_record<Xid>(
     JsonKey{"cleared", &Xid::cleared, flag_format},
     JsonKey{"heard", &Xid::heard, flag_format},
     JsonKey{"logged_at", &Xid::logged_at, string_or_null_format},
-    JsonKey{"log_line", &Xid::line, string_or_null_format});
+    JsonKey{"log_line", &Xid::line, string_or_null_format},
+    JsonKey{"gpu", &Xid::index, optional_format<std::int64_t>});
 
 constexpr auto bus_event_format = json_record<BusEvent>(
     JsonKey{"event", &BusEvent::kind, WordFormat<BusEvent::Kind>{bus_event_names, BusEvent::Kind::link_up}},

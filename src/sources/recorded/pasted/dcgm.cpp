@@ -4,6 +4,7 @@
 #include "base/text.hpp"
 #include "health/triage/clues.hpp"
 #include "model/dcgm_names.hpp"
+#include "model/uuid.hpp"
 #include "sources/recorded/dump_rows.hpp"
 #include "sources/recorded/pasted/dcgm_sample.hpp"
 #include "sources/recorded/pasted/line_reader.hpp"
@@ -63,8 +64,7 @@ bool may_show_trouble(std::string_view name) {
   constexpr std::string_view of_routine =
       "PROF_|UTIL|CLOCK|TEMP|POWER|ENERGY|BYTES|BANDWIDTH|THROUGHPUT|FB_|BAR1|VIOLATION|MODE|PSTATE|_INDEX|MINOR|"
       "DEV_COUNT|ECC_CURRENT|ECC_PENDING|_AVAIL_|CAPABILITY|SMACT|SMOCC|FP64A|FP32A|FP16A|TIMMA|THMMA|TDFMA|INTAC|"
-      "NVLTX|NVLRX|NBWLT|TXTPT|"
-      "RXTPT|PSTAT|PVIOL|FBUSP|VICLK";
+      "NVLTX|NVLRX|NBWLT|TXTPT|RXTPT|PSTAT|PVIOL|FBUSP|VICLK";
   return triage::has_any_of(name, of_trouble) || !triage::has_any_of(name, of_routine);
 }
 
@@ -101,8 +101,8 @@ class DcgmReader : public LineReader {
     Gpu named;
     if (const auto index = parse_index(sample.label("gpu"))) named.set(field("index"), *index);
     if (const auto bus = leading_bus_id(sample.label("pci_bus_id"))) named.set(field("pci.bus_id"), *bus);
+    if (const auto uuid = sample.label("UUID|uuid"); is_real_uuid(uuid)) dump::store(named, field("uuid"), uuid);
     constexpr std::pair<std::string_view, FieldId> texts[] = {
-        {"UUID|uuid", field("uuid")},
         {"modelName", field("name")},
         {"DCGM_FI_DRIVER_VERSION|DCGM_FI_SYSTEM_DRIVER_VERSION", field("driver_version")}};
     for (const auto& [labels, id] : texts) {
@@ -148,7 +148,7 @@ class DcgmReader : public LineReader {
     const auto entity = std::ranges::find_if(words, [](auto word) { return word.starts_with("GPU"); });
     if (words.end() - entity < 3) return headings_.clear();
     const auto index = parse_index(entity[1]);
-    if (!index) return headings_.clear();
+    if (!index || (!triage::is_digit(entity[2].front()) && entity[2] != "N/A")) return headings_.clear();
     const std::span<const std::string_view> cells(entity + 2, words.end());
     if (cells.size() != headings_.size()) return paste_.add_unexplained(line);
     Gpu named;
