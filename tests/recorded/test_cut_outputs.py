@@ -231,7 +231,8 @@ def test_a_word_in_a_command_line_is_not_a_loop_or_its_head(before, after, gpus,
 
 
 @pytest.mark.parametrize(
-    "launcher", ["docker run --gpus device=2 cuda", "kubectl -n ml exec job --", "srun --gres=gpu:1"]
+    "launcher",
+    ["docker run --gpus device=2 cuda", "kubectl exec job --", "kubectl -n ml exec job --", "srun --gres=gpu:1"],
 )
 def test_a_containers_gpu_0_is_not_the_hosts(launcher):
     run = "nvidia-smi --query-gpu=index,gpu_recovery_action --format=csv\nindex, gpu_recovery_action\n0, Reset\n"
