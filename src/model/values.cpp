@@ -92,4 +92,6 @@ std::string human(FieldId id, const Value& value) {
   }
 }
 
+std::string event_mask_text(std::int64_t mask) { return formatted("0x{:016X}", mask); }
+
 }  // namespace gpuscope

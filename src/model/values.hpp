@@ -14,5 +14,7 @@ namespace gpuscope {
 [[nodiscard]] Result<Value> parse_value(FieldId id, std::string_view text);
 /// Rounded, and with its unit.
 [[nodiscard]] std::string human(FieldId id, const Value& value);
+/// The value of clocks_event_reasons.active, as nvidia-smi writes it.
+[[nodiscard]] std::string event_mask_text(std::int64_t mask);
 
 }  // namespace gpuscope

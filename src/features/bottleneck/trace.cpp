@@ -67,7 +67,7 @@ void GpuSample::copy_to(Gpu& gpu) const {
     if (std::isnan(values[column])) {
       gpu.set(id, no_reading(Reason::not_supported));
     } else if (id == reasons_field) {
-      gpu.set(id, formatted("0x{:016X}", std::llround(values[column])));
+      gpu.set(id, event_mask_text(std::llround(values[column])));
     } else if (describe(id).kind.type == Type::integer) {
       gpu.set(id, std::int64_t{std::llround(values[column])});
     } else {

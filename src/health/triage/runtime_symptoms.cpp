@@ -225,6 +225,7 @@ MaybeExplanation explain_exception(const Case& report, const Clue& clue) {
     return other.sign == Sign::host_memory || other.sign == Sign::missing_host_tools ||
            (other.sign == Sign::port_in_use && !is_incidental(other));
   };
+  // One in doubt is itself among the unexplained lines.
   const bool is_in_doubt = !began_with_a_mistake(report.clues());
   if (has_gpu_symptom(report) || (report.has_unexplained_lines() && !is_in_doubt) ||
       std::ranges::any_of(report.clues(), is_named))

@@ -19,6 +19,7 @@ struct Mention {
     }
     return before.substr(std::min(before.find_first_not_of(" -*#(", start), before.size()));
   }
+  [[nodiscard]] std::string_view sentence_after() const { return after.substr(0, after.find(". ")); }
   [[nodiscard]] std::string word() const {
     return formatted("{}{}", before.substr(before.find_last_of(" \"'") + 1), after.substr(0, after.find(' ')));
   }
@@ -60,8 +61,7 @@ bool is_said_to_the_reader(const Mention& mention, Sign sign) {
   const std::string_view clause = sentence.substr(sentence.rfind(',') + 1);
   const bool is_asked =
       is_setting(sign) && has_any_of(clause, "are you |do you |did you |have you ") && !contains(clause, "you know");
-  const bool is_advice = contains(clause, "if you ") &&
-                         (is_setting(sign) || contains(mention.after.substr(0, mention.after.find(". ")), ','));
+  const bool is_advice = contains(clause, "if you ") && (is_setting(sign) || contains(mention.sentence_after(), ','));
   return (is_asked && !has_any_of(mention.after, "? yes|: yes")) || is_advice ||
          (sentence.starts_with("if ") && mention.before.ends_with('['));
 }
@@ -117,8 +117,7 @@ bool is_where_it_works(const Mention& mention) {
 // "It had an Xid 79 last year". But "since last year" and "it began a year ago" go on until now.
 bool is_long_past(const Mention& mention, Sign sign) {
   if (sign != Sign::xid && sign != Sign::gpu_lost && sign != Sign::ecc_error) return false;
-  const std::string sentence =
-      formatted("{}{}", mention.sentence_before(), mention.after.substr(0, mention.after.find(". ")));
+  const std::string sentence = formatted("{}{}", mention.sentence_before(), mention.sentence_after());
   return has_any_of(sentence, "last year|year ago|years ago|months ago|in the past |in the past,|in the past.") &&
          has_any_of(sentence, "had |saw |got |fell |was |logged ") &&
          !has_any_of(sentence, "since|start|began|now|today|never|bought|built|in the past few") &&
@@ -129,13 +128,12 @@ bool is_long_past(const Mention& mention, Sign sign) {
 // matter.
 bool is_solved_or_anothers(const Mention& mention) {
   const std::string_view before = mention.sentence_before();
-  const std::string_view after = mention.after.substr(0, mention.after.find(". "));
   if (has_any_of(before, " but |now | then | and | by |, |; |: ") ||
       has_any_of(mention.after, "again|still|is back|came back|comes back"))
     return false;
   return starts_with_any_of(before,
                             "i solved |i fixed |i resolved |i got rid of |i no longer get |this is not the same as ") ||
-         has_any_of(after, "which i fixed|which i solved|which i resolved");
+         has_any_of(mention.sentence_after(), "which i fixed|which i solved|which i resolved");
 }
 
 // A link, PyTorch's nn/modules/container.py, the wheels of Kubernetes and NCCL, the graphics in a CPU's name or its

@@ -280,9 +280,7 @@ Reading<Value> decode_quantity(std::string_view text, const Kind& kind) {
   const auto* suffix = std::ranges::find_if(
       suffixes, [&](const Suffix& known) { return known.unit == kind.unit && known.text == trim(text.substr(end)); });
   if (!number || suffix == std::end(suffixes)) return no_reading(Reason::implausible);
-  const double value = kind.unit == Unit::seconds ? *number * suffix->factor / 1e6 : *number * suffix->factor;
-  if (value < kind.least || value > kind.most) return no_reading(Reason::implausible);
-  return kind.type == Type::real ? Value(value) : Value(static_cast<std::int64_t>(std::llround(value)));
+  return from_number(kind.unit == Unit::seconds ? *number * suffix->factor / 1e6 : *number * suffix->factor, kind);
 }
 
 Reading<Value> decode_string(std::string_view text, Form form) {

@@ -153,7 +153,7 @@ Result<Machine> assemble(Paste paste, const FieldSet& wanted, const Lists& lists
 
   Machine machine{.host = std::move(paste.host), .warnings = std::move(paste.warnings)};
   for (Gpu& gpu : gpus) machine.gpus.push_back(completed(std::move(gpu), wanted, lists));
-  auto installation = installation_shown(paste, machine.gpus);
+  auto installation = installation_shown(paste, machine.gpus);  // First, since it looks at the ports.
   machine.network = network_shown(paste);
   set_installation(machine, std::move(installation));
   return machine;

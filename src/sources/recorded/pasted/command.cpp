@@ -55,14 +55,6 @@ bool is_run_in_container_or_job(std::string_view before) {
           !triage::has_any_of(before, "gpus all|gpus=all|gpu=all"));
 }
 
-// The index that a container gives a GPU may be another card's on the host. The place still says as much.
-void forget_own_numbering(std::span<Gpu> gpus) {
-  for (std::size_t place = 0; place < gpus.size(); ++place) {
-    if (gpus[place].get<"index">() != static_cast<std::int64_t>(place)) return;
-  }
-  for (Gpu& gpu : gpus) gpu.set(field("index"), no_reading(Reason::not_recorded));
-}
-
 bool are_unlike(const Gpu& a, const Gpu& b) {
   return std::ranges::any_of(a.entries(), [&](const Gpu::Entry& entry) {
     return describe(entry.id).changes == Changes::fixed && entry.reading != b.reading(entry.id);
@@ -94,6 +86,15 @@ Gpu gpu_named(std::string_view word) {
 }
 
 }  // namespace
+
+void forget_own_numbering(std::span<Gpu> gpus) {
+  for (std::size_t place = 0; place < gpus.size(); ++place) {
+    if (gpus[place].get<"index">() != static_cast<std::int64_t>(place)) return;
+  }
+  for (Gpu& gpu : gpus) gpu.set(field("index"), no_reading(Reason::not_recorded));
+}
+
+bool runs_confined(std::string_view line) { return Command::in(line).value_or(Command()).is_confined; }
 
 std::optional<Command> Command::in(std::string_view line) {
   constexpr std::size_t longest_command = 4096;

@@ -22,4 +22,9 @@ struct Command {
   std::string unlabelled_fields;          ///< What it queries, if it prints them with no header
 };
 
+/// The line is a command of nvidia-smi in a container or a job.
+[[nodiscard]] bool runs_confined(std::string_view line);
+/// The index that a container gives a GPU may be another card's on the host. The place still says as much.
+void forget_own_numbering(std::span<Gpu> gpus);
+
 }  // namespace gpuscope::pasted

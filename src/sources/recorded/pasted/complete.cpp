@@ -2,6 +2,7 @@
 #include "model/cuda_releases.hpp"
 #include "model/names.hpp"
 #include "model/products.hpp"
+#include "model/values.hpp"
 #include "sources/recorded/pasted/paste.hpp"
 
 namespace gpuscope::pasted {
@@ -60,7 +61,7 @@ void add_event_mask(Gpu& gpu) {
     if (gpu.reading(events_by_bit[bit]) == Value(true)) mask |= 1U << bit;
   }
   if (gpu.reading(events_by_bit[0]) && !gpu.get<"clocks_event_reasons.active">())
-    gpu.set(field("clocks_event_reasons.active"), formatted("0x{:016X}", mask));
+    gpu.set(field("clocks_event_reasons.active"), event_mask_text(mask));
 }
 
 void add_capability(Gpu& gpu) {

@@ -5,6 +5,7 @@
 #include "health/triage/clues.hpp"
 #include "model/dcgm_names.hpp"
 #include "model/uuid.hpp"
+#include "model/values.hpp"
 #include "sources/recorded/dump_rows.hpp"
 #include "sources/recorded/pasted/dcgm_sample.hpp"
 #include "sources/recorded/pasted/line_reader.hpp"
@@ -47,11 +48,15 @@ std::optional<double> converted(const dcgm::Row& row, std::string_view name, dou
   }
 }
 
+// Such as "NVIDIA A10-24Q".
+bool is_named_as_vgpu(const Gpu& gpu) {
+  const std::string name = gpu.get<"name">().value_or("");
+  return name.size() > 3 && contains("ABCQ", name.back()) && contains(name.substr(name.size() - 4), '-');
+}
+
 // dcgm-exporter gives 0 for a sensor that the GPU lacks, and for the license of a GPU that needs none.
 bool stands_for_no_reading(FieldId id, double value, const Gpu& gpu) {
-  const std::string name = gpu.get<"name">().value_or("");
-  const bool is_vgpu = name.size() > 3 && contains("ABCQ", name.back()) && contains(name.substr(name.size() - 4), '-');
-  return value == 0 && (id == field("temperature.memory") || (id == field("vgpu.licensed") && !is_vgpu));
+  return value == 0 && (id == field("temperature.memory") || (id == field("vgpu.licensed") && !is_named_as_vgpu(gpu)));
 }
 
 // Load, traffic, clocks and settings show no fault, and nor does time spent at the power cap. The headings are dmon's.
@@ -188,7 +193,7 @@ class DcgmReader : public LineReader {
   static Reading<Value> reading_of(FieldId id, double number) {
     if (id != field("clocks_event_reasons.active")) return dump::from_number(number, describe(id).kind);
     if (number < 0 || number > 0xFFFF) return no_reading(Reason::implausible);
-    return formatted("0x{:016X}", static_cast<unsigned>(number));
+    return event_mask_text(static_cast<std::int64_t>(number));
   }
 
   // Null past the limit.

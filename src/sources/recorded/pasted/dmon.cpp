@@ -39,7 +39,7 @@ class DmonReader : public LineReader {
   void read(std::string_view line) override {
     if (contains(line, "nvidia-smi dmon")) {
       finish();
-      command_.is_confined = Command::in(line).value_or(Command()).is_confined;
+      is_confined_ = runs_confined(line);
       return;
     }
     const bool is_heading = contains(line, '#');
@@ -55,7 +55,7 @@ class DmonReader : public LineReader {
 
   void finish() override {
     end_sample();
-    command_ = {};
+    is_confined_ = false;
     headings_.clear();
     first_ecc_counts_.clear();
   }
@@ -100,9 +100,12 @@ class DmonReader : public LineReader {
     if (*count > first) gpu.set(field("ecc.errors.uncorrected.volatile.total"), *count - first);
   }
 
-  void end_sample() { paste_.add(Output::dmon, command_.named(std::exchange(gpus_, {}), paste_)); }
+  void end_sample() {
+    if (is_confined_) forget_own_numbering(gpus_);
+    paste_.add(Output::dmon, std::exchange(gpus_, {}));
+  }
 
-  Command command_;                    ///< Only where it ran, since the rows name their GPUs
+  bool is_confined_ = false;
   std::size_t words_before_ = 0;       ///< The index, such as a date, a time or a quotation's mark
   std::vector<std::string> headings_;  ///< After "gpu"; empty outside the output
   std::vector<Gpu> gpus_;

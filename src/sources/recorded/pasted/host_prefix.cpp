@@ -59,7 +59,6 @@ bool starts_a_hosts_output(std::string_view text) {
                                          "CA '",
                                          "Infiniband device '",
                                          "hca_id:",
-
                                          "# HELP DCGM_",
                                          "#Entity"};
   if (DcgmSample::in(text)) return true;

@@ -27,12 +27,8 @@ std::string physical_port_state(std::string_view value) {
 
 // The subnet manager gives a port its LID when it first comes up.
 bool is_assigned_lid(std::string_view value) {
-  const auto lid = value.starts_with("0x") ? parse_integer(value.substr(2), 16) : parse_integer(value);
+  const auto lid = value.starts_with("0x") ? parse_hex(value) : parse_integer(value);
   return lid > 0 && lid < 0xFFFF;
-}
-
-bool is_run_together(std::string_view line) {
-  return contains(line, "tate:") && triage::has_any_of(line, "Link layer:|link_layer:");
 }
 
 class RdmaPortReader : public LineReader {
@@ -40,14 +36,15 @@ class RdmaPortReader : public LineReader {
   using LineReader::LineReader;
 
   void read(std::string_view line) override {
-    if (is_run_together(line)) {
+    const bool has_state = contains(line, "tate:");
+    if (has_state && triage::has_any_of(line, "Link layer:|link_layer:")) {
       if (triage::has_any_of(line, "State: Down|State: Init|: DOWN|: INIT|PORT_DOWN|PORT_INIT"))
         paste_.add_unexplained("(a list of RDMA ports has one that is not up, and its lines have been run together)");
       return;
     }
     if (start_card(line)) return;
     if (card_.device.empty()) {
-      if (contains(line, "tate:")) quote_cut_row(line);
+      if (has_state) quote_cut_row(line);
     } else if (read_row(line)) {
       foreign_lines_ = 0;
     } else if (!trim(line).empty() && ++foreign_lines_ > most_foreign_lines) {

@@ -48,7 +48,7 @@ class TableReader : public LineReader {
 
   void read(std::string_view line) override {
     const auto first = line.find('|');
-    if (first == std::string_view::npos && contains(line, "nvidia-smi")) read_command(line);
+    if (first == std::string_view::npos && contains(line, "nvidia-smi")) is_next_confined_ = runs_confined(line);
     const auto last = line.rfind('|');
     if (first == std::string_view::npos) note_rule(line);
     if (first != std::string_view::npos && open_cell_) read_wrapped_cell(line.substr(0, first));
@@ -65,7 +65,8 @@ class TableReader : public LineReader {
 
   void finish() override {
     for (Gpu& gpu : gpus_) overlay(gpu, versions_);
-    paste_.add(Output::table, command_.named(std::exchange(gpus_, {}), paste_));
+    if (is_confined_) forget_own_numbering(gpus_);
+    paste_.add(Output::table, std::exchange(gpus_, {}));
     next_ = Next::gpu;
     process_count_ = 0;
     past_process_heading_ = false;
@@ -73,8 +74,6 @@ class TableReader : public LineReader {
 
  private:
   enum class Next { gpu, ecc, sensors, memory, load, mig_mode, instance, process };
-
-  void read_command(std::string_view line) { is_next_confined_ = Command::in(line).value_or(Command()).is_confined; }
 
   // A mailer wraps at spaces, so it leaves a rule whole. A terminal wraps anywhere.
   void note_rule(std::string_view line) {
@@ -113,7 +112,7 @@ class TableReader : public LineReader {
 
   void read_banner(std::string_view cell) {
     finish();
-    command_.is_confined = std::exchange(is_next_confined_, false);
+    is_confined_ = std::exchange(is_next_confined_, false);
     versions_ = {};
     constexpr std::pair<std::string_view, FieldId> labels[] = {{"Driver Version:", field("driver_version")},
                                                                {"KMD Version:", field("driver_version")},
@@ -269,8 +268,8 @@ class TableReader : public LineReader {
 
   std::vector<Gpu> gpus_;
   Gpu versions_;
-  Command command_;  ///< Only where it ran, since the rows name their GPUs
-  bool is_next_confined_ = false;
+  bool is_confined_ = false;
+  bool is_next_confined_ = false;  ///< By a command whose table has not begun
   Next next_ = Next::gpu;
   std::string previous_cell_;  ///< If it started with an index
   Gpu* instance_ = nullptr;    ///< The one being read, while next_ is `instance`
